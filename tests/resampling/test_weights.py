@@ -1,5 +1,7 @@
 """Values against independent integrals."""
 
+import warnings
+
 import numpy as np
 import pytest
 from scipy.optimize import minimize
@@ -92,15 +94,45 @@ def test_bands_with_one_centre_share_their_weight(method):
     assert weights.sum() == pytest.approx(1)
 
 
-@pytest.mark.parametrize(("fwhm", "ringing"), [(20, 5e-4), (30, 1e-4), (60, 1e-5)])
-def test_overlapping_detectors_get_no_double_weight_and_barely_ring(fwhm, ringing):
-    visible, infrared = np.arange(697, 978, 7.0), np.arange(943, 1300, 10.0)
-    source = bw.Sensor.gaussian([*visible, *infrared], [8] * 41 + [11] * 36, unit="nm")
-    cube = cube_of([1.0] * 41 + [1.03] * 36, source)
-    target = regular(850, 1100, step=1, fwhm=fwhm)
-    for method, allowed in ("match", ringing), ("integrate", 1e-12):
-        result = cube.spectral.resample(target, method=method)
-        assert result.min() > 1 - allowed and result.max() < 1.03 + allowed
+def assert_no_overshoot(centres, widths, levels, fwhm):
+    cube = cube_of(levels, bw.Sensor.gaussian(centres, widths, unit="nm"))
+    nm = np.arange(600, 1330.0)
+    boxes = [abs(nm - centre) <= fwhm / 2 for centre in range(650, 1280, 3)]
+    for target in regular(620, 1240, step=1, fwhm=fwhm), bw.Sensor.tabulated(nm, boxes, unit="nm"):
+        for method in "match", "integrate":
+            result = cube.spectral.resample(target, method=method)
+            assert result.min() > 1 - 1e-12 and result.max() < 1.03 + 1e-12
+
+
+@pytest.mark.filterwarnings("ignore::bandwise.BandwiseWarning")
+@pytest.mark.parametrize("fwhm", [12, 20, 30, 60])
+@pytest.mark.parametrize(("step", "width"), [(7, 8), (8, 11), (10, 10)])
+def test_overlapping_detectors_get_no_double_weight_and_no_overshoot(step, width, fwhm):
+    visible, infrared = np.arange(977, 450, -step), np.arange(943, 1500, 10)
+    counts = visible.size, infrared.size
+    widths, levels = np.repeat([width, 11], counts), np.repeat([1, 1.03], counts)
+    assert_no_overshoot([*visible, *infrared], widths, levels, fwhm)
+
+
+@pytest.mark.filterwarnings("ignore::bandwise.BandwiseWarning")
+@pytest.mark.parametrize("name", ["enmap", "prisma", "hyperion", "indian_pines_200"])
+def test_no_overshoot_between_real_detectors(real_data, name):
+    table = np.loadtxt(real_data / f"bands/{name}.csv", delimiter=",", skiprows=1)
+    detector = np.cumsum(np.diff(table[:, 0], prepend=0) < 0)
+    centres, widths, good = table.T
+    levels = np.where(good, 1 + 0.03 * (detector % 2), np.nan)
+    assert_no_overshoot(centres, widths, levels, 20)
+
+
+def test_a_hole_in_a_detector_that_is_left_out_is_like_a_flag():
+    source = bw.Sensor.gaussian([*range(817, 978, 8), *range(943, 1100, 10)], 10, unit="nm")
+    values = np.random.default_rng(0).random(len(source))
+    target = regular(890, 1030, step=2, fwhm=20)
+    for band in source.ids[14:28]:
+        holed = cube_of(np.where(np.array(source.ids) == band, np.nan, values), source)
+        with warnings.catch_warnings(action="ignore", category=bw.BandwiseWarning):
+            flagged = holed.spectral.mask(bands=band).spectral.resample(target)
+        np.testing.assert_allclose(holed.spectral.resample(target), flagged, rtol=1e-12)
 
 
 def test_irradiance_weights_both_sensors():

@@ -54,25 +54,53 @@ class Matcher:
         self._points = max(fewest, min(int(needed.max(initial=0)), most))
         self._cells_per_target = windows.bands.shape[1] * self._points
 
+    def candidates(self, targets: Positions, present: Flags) -> Flags:
+        """The bands that each row's weights depend on."""
+        centres, (low, high) = self._windows.centres[targets], self._target.span[:, targets]
+        outside = np.maximum(low[:, None] - centres, centres - high[:, None])
+        near = present & (outside <= self._windows.widths[targets])
+        return near | around(centres, present, low, high)
+
     @_one_blas_thread()
     def weights(self, targets: Positions, present: Flags) -> Floats:
         """The weights of rows whose targets :attr:`fits` flags."""
+        used = self.candidates(targets, present)
+        weights = self._fit(targets, used)
+        while (rows := (against := self._subtracted(targets, weights)).any(axis=1)).any():
+            used &= ~against
+            weights[rows] = self._fit(targets[rows], used[rows])
+        return weights
+
+    def _subtracted(self, targets: Positions, weights: Floats) -> Flags:
+        """The bands of each detector whose weights add up to less than zero.
+
+        Without them, a value lies between the levels of detectors that disagree.
+        """
+        windows, against = self._windows, np.zeros(weights.shape, bool)
+        for number in range(windows.detectors.max() + 1) if windows.detectors.any() else ():
+            own = (windows.detectors[targets] == number) & (weights != 0)
+            against |= own & ((weights * own).sum(axis=1, keepdims=True) < 0)
+        # Which of two identical bands is whose depends on their order, so they go together.
+        alike = np.diff(windows.ranks[targets]) == 0
+        alike &= np.diff(windows.widths[targets]) == 0
+        twins = alike & (against[:, 1:] | against[:, :-1])
+        against[:, 1:] |= twins
+        against[:, :-1] |= twins
+        return against
+
+    def _fit(self, targets: Positions, used: Flags) -> Floats:
         windows, slots = self._windows, self._slots
-        centres, (low, high) = windows.centres[targets], self._target.span[:, targets]
-        outside = np.maximum(low[:, None] - centres, centres - high[:, None])
-        near = present & (outside <= windows.widths[targets])
-        used = (near | around(centres, present, low, high))[:, :slots]
         offsets = self._source.centroids[windows.bands[targets, :slots]]
         offsets = offsets - self._target.centroids[targets, None]
 
-        weights = np.zeros(present.shape)
+        weights = np.zeros(used.shape)
         for batch in _batches(np.unique(targets), self._cells_per_target):
             residuals = self._residuals(batch)[:, :slots]
             step = self._length[batch, None, None] / (self._points - 1)
             grams = residuals @ residuals.transpose(0, 2, 1) * step
             for rows in _batches(np.flatnonzero(np.isin(targets, batch)), slots * slots):
                 gram = grams[np.searchsorted(batch, targets[rows])]
-                weights[rows, :slots] = _solve(gram, offsets[rows], used[rows])
+                weights[rows, :slots] = _solve(gram, offsets[rows], used[rows, :slots])
         return weights
 
     @_one_blas_thread()

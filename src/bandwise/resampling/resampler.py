@@ -48,6 +48,7 @@ class Resampler:
                 for sensor in (source, target)
             )
         self.matcher = Matcher(self.windows, source_curves, self._lit_curves)
+        self._fitted = self.matcher.fits & (options.method == "match")
         self._targets = np.arange(len(target))
         self.window_weights, constants = self.solve(self._targets, self.windows.valid)
         self.available: Flags = ~np.isnan(constants)
@@ -80,7 +81,7 @@ class Resampler:
         weights = interpolate.shared(self.copies(targets, present))
         computable = self.computable(targets, present)
         remaining = computable & ~weights.any(axis=1)
-        fitted = remaining & self.matcher.fits[targets] & (self.options.method == "match")
+        fitted = remaining & self._fitted[targets]
         for rows, method in (fitted, self.matcher.weights), (remaining & ~fitted, self._unfitted):
             if rows.any():
                 weights[rows] = method(targets[rows], present[rows])
@@ -96,7 +97,10 @@ class Resampler:
     @cached_property
     def values_map(self) -> BandMap:
         """Source values to target values."""
-        watched = (self._affects_coverage() | (self.window_weights != 0)) & self.available[:, None]
+        fitted = self._fitted & ~self.copies(self._targets, self.windows.valid).any(axis=1)
+        considered = self.matcher.candidates(self._targets, self.windows.valid) & fitted[:, None]
+        watched = self._affects_coverage() | considered | (self.window_weights != 0)
+        watched &= self.available[:, None]
         return BandMap(
             bands=self.windows.bands,
             usable=self.windows.valid & self.available[:, None],

@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from bandwise.errors import InputError
 from bandwise.resampling.curves import Curves, Flags, Positions
+from bandwise.resampling.detectors import detectors_by_spacing
 from bandwise.sensors import Sensor
 from bandwise.units import Floats
 
@@ -25,8 +26,8 @@ class Windows:
     """Arrays of (target, slot). A window runs in order of wavelength and is padded at its end.
 
     ``bands`` are positions in the source, ``valid`` is False for flagged bands and padding,
-    ``widths`` are FWHMs with a stand-in where unknown, and bands with equal centres have equal
-    ``ranks``.
+    ``widths`` are FWHMs with a stand-in where unknown, bands with equal centres have equal
+    ``ranks``, and ``detectors`` numbers those that overlap.
     """
 
     def __init__(self, source: Sensor, valid: Flags, target: Curves, max_gap_nm: float) -> None:
@@ -56,6 +57,7 @@ class Windows:
         self.widths: Floats = widths[at]
         self.has_width: Flags = ~np.isnan(source.fwhm_nm)[self.bands]
         self.ranks: Positions = np.cumsum(steps > 0)[at]
+        self.detectors: Positions = detectors_by_spacing(source)[0][self.bands]
         spacings = steps[1:][steps[1:] > 0]
         self.median_spacing_nm = float(np.median(spacings)) if spacings.size else np.inf
 
