@@ -3,18 +3,18 @@
 What needs PyTorch is in :mod:`bandwise.adapt.models`.
 """
 
-from bandwise.adapt.adjustment import band_adjustment_factors
-from bandwise.adapt.checklist import Checklist, release_checklist
-from bandwise.adapt.common import common_bands
-from bandwise.adapt.comparison import Comparison
-from bandwise.adapt.fitted import Model
-from bandwise.adapt.harmonizer import Harmonizer
-from bandwise.adapt.protocol import compare
-from bandwise.adapt.provenance import Audit, audit
-from bandwise.adapt.scenes import samples, spectra
+from bandwise.adapt.comparison.checklist import Checklist, release_checklist
+from bandwise.adapt.comparison.methods import Budget
+from bandwise.adapt.comparison.model import Model
+from bandwise.adapt.comparison.protocol import compare
+from bandwise.adapt.comparison.results import Comparison
+from bandwise.adapt.harmonization.adjustment import band_adjustment_factors
+from bandwise.adapt.harmonization.harmonizer import Harmonizer
+from bandwise.adapt.pretraining import Audit, audit
+from bandwise.adapt.sample_table import samples, spectra
+from bandwise.adapt.scenes import common_bands
 from bandwise.adapt.splits import Folds, Split
 from bandwise.adapt.steps import PCA, Imputer, ReviewFlag, Standardizer
-from bandwise.adapt.task import Budget
 
 __all__ = [
     "PCA",

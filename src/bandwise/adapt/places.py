@@ -1,20 +1,58 @@
-"""Which samples' footprints lie near which, also across coordinate systems."""
+"""Where patches lie on the ground, and which are near which, also across coordinate systems."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 from scipy.spatial import KDTree
 
-from bandwise.adapt.scenes import PIXELS
+from bandwise.adapt.scenes import GRID_DIMS
 from bandwise.errors import InputError
 from bandwise.resampling.curves import Positions
 from bandwise.scales import UNKNOWN
 
+# The ``crs`` of a scene without coordinates, whose map unit is the pixel.
+PIXELS = "pixels"
+
 # Footprints that only touch must not seem to overlap through rounding.
 _ROUNDING = 1e-6
 _COLUMNS = ["x", "y", "extent", "crs"]
+
+
+def patch_places(grid: xr.DataArray, row: Any, column: Any, size: int) -> dict[str, Any]:
+    """``x``, ``y``, ``extent`` and ``crs`` of the patches around these pixels."""
+    import rioxarray  # noqa: F401
+
+    for names in GRID_DIMS[1:]:
+        if all(name in grid.coords and grid[name].ndim == 2 for name in names) and not grid.rio.crs:
+            lat, lon = (grid[name].transpose(*grid.dims).values.astype(float) for name in names)
+            steps = [
+                sum(np.nanmedian(np.abs(np.diff(a, axis=k))) for k in (0, 1)) for a in (lat, lon)
+            ]
+            # One more pixel covers the shift of a patch of even size.
+            extent = (size | 1) * max(steps)
+            return {
+                "x": lon[row, column],
+                "y": lat[row, column],
+                "extent": extent,
+                "crs": "EPSG:4326",
+            }
+    # A patch of even size has one more pixel before its own than after it.
+    row, column = row + size % 2 / 2, column + size % 2 / 2
+    down, across = grid.dims
+    on_a_map = {down, across} <= set(grid.coords) or grid.rio.crs is not None
+    if grid.dims not in GRID_DIMS or not on_a_map:
+        return {"x": column, "y": row, "extent": float(size), "crs": PIXELS}
+    grid = grid.rio.set_spatial_dims(across, down)
+    a, b, c, d, e, f = grid.rio.transform(recalc=True)[:6]
+    return {
+        "x": a * column + b * row + c,
+        "y": d * column + e * row + f,
+        "extent": size * max(abs(a) + abs(b), abs(d) + abs(e)),
+        "crs": grid.rio.crs.to_string() if grid.rio.crs else UNKNOWN,
+    }
 
 
 def places_of(samples: pd.DataFrame, *, one_grid: bool) -> pd.DataFrame | None:

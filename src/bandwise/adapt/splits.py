@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bandwise.adapt import records
+from bandwise.adapt import storage
+from bandwise.adapt.arguments import require_counts
 from bandwise.adapt.grouping import Units
-from bandwise.adapt.scenes import require_counts
 from bandwise.errors import InputError, listing
 from bandwise.resampling.curves import Positions
 
@@ -128,23 +128,23 @@ class Split:
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         return 1
 
-    def record(self) -> records.Record:
+    def record(self) -> storage.Record:
         """What :meth:`save` writes."""
         ids, parts = self.parts.index.tolist(), self.parts.tolist()
         return {"settings": self.settings, "ids": ids, "parts": parts}
 
-    def save(self, path: records.AnyPath, *, overwrite: bool = False) -> Path:
+    def save(self, path: storage.AnyPath, *, overwrite: bool = False) -> Path:
         """Write every id and its part as JSON."""
-        return records.write(path, "Split", self.record(), overwrite)
+        return storage.write(path, "Split", self.record(), overwrite)
 
     @classmethod
-    def load(cls, path: records.AnyPath) -> "Split":
+    def load(cls, path: storage.AnyPath) -> "Split":
         """Read what :meth:`save` wrote. Use :meth:`aligned` if the table may have changed."""
-        with records.reading(path, "Split") as record:
+        with storage.reading(path, "Split") as record:
             return cls.from_record(record)
 
     @classmethod
-    def from_record(cls, record: records.Record) -> "Split":
+    def from_record(cls, record: storage.Record) -> "Split":
         """The reverse of :meth:`record`."""
         if unknown := set(record["parts"]) - set(PARTS):
             raise InputError(f"There is no part {listing(unknown)}")

@@ -8,10 +8,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import xarray as xr
 
-from bandwise.adapt import records
-from bandwise.adapt.bands import locate, require_cube
+from bandwise.adapt import storage
+from bandwise.adapt.arguments import locate_bands, require_counts, require_cube
 from bandwise.adapt.moments import Moments
-from bandwise.adapt.scenes import require_counts
 from bandwise.cube.coords import BAND, attach, sensor_of
 from bandwise.cube.plan import valid_anywhere
 from bandwise.cube.quantities import standardize
@@ -64,26 +63,26 @@ class Step(ABC):
         require_cube(cube)
         return self._apply(self._aligned(cube, self._bands, self._scale, self._fills_absent_bands))
 
-    def record(self) -> records.Record:
+    def record(self) -> storage.Record:
         """What :meth:`save` writes."""
-        sensor = records.sensor_record(self._bands)
+        sensor = storage.sensor_record(self._bands)
         return {"sensor": sensor, "scale": self._scale, "statistics": self.statistics}
 
-    def save(self, path: records.AnyPath, *, overwrite: bool = False) -> Path:
+    def save(self, path: storage.AnyPath, *, overwrite: bool = False) -> Path:
         """Write the fit as JSON."""
-        return records.write(path, type(self).__name__, self.record(), overwrite)
+        return storage.write(path, type(self).__name__, self.record(), overwrite)
 
     @classmethod
-    def load(cls, path: records.AnyPath) -> Self:
+    def load(cls, path: storage.AnyPath) -> Self:
         """Read what :meth:`save` wrote."""
-        with records.reading(path, cls.__name__) as record:
+        with storage.reading(path, cls.__name__) as record:
             return cls.from_record(record)
 
     @classmethod
-    def from_record(cls, record: records.Record) -> Self:
+    def from_record(cls, record: storage.Record) -> Self:
         """The reverse of :meth:`record`."""
         step = cls()
-        step.sensor = records.sensor_from(record["sensor"])
+        step.sensor = storage.sensor_from(record["sensor"])
         step._scale = {key: record["scale"][key] for key in _SCALE}
         step.statistics = {k: np.array(v, np.float64) for k, v in record["statistics"].items()}
         # Statistics that are missing or of the wrong shape fail here, not on a user's scene.
@@ -121,7 +120,7 @@ class Step(ABC):
     ) -> xr.DataArray:
         """The cube's physical values in these bands. With ``pad``, those it lacks are NaN."""
         name, cube = type(self).__name__, attach(physical(cube))
-        found = locate(bands, sensor_of(cube), name)
+        found = locate_bands(bands, sensor_of(cube), name)
         for key, theirs in _scale_of(cube).items():
             if len({theirs, scale[key]} - {UNKNOWN}) > 1:
                 raise InputError(

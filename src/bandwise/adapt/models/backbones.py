@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from bandwise.adapt import records
+from bandwise.adapt import storage
 from bandwise.adapt.models.network import Network
 from bandwise.catalogue import checkpoints
 from bandwise.errors import CoverageError, FileError, InputError, listing, needs_extra
@@ -67,9 +67,9 @@ class Backbone:
     @classmethod
     def dofa(
         cls,
-        checkpoint: records.AnyPath,
+        checkpoint: storage.AnyPath,
         *,
-        weights: records.AnyPath | None = None,
+        weights: storage.AnyPath | None = None,
         device: str = "cpu",
         **architecture: Any,
     ) -> "Backbone":
@@ -134,12 +134,12 @@ class _WithWavelengths(nn.Module):
         return features
 
 
-def _load_dofa(model: Any, weights: records.AnyPath | None) -> None:
+def _load_dofa(model: Any, weights: storage.AnyPath | None) -> None:
     from torchgeo.models import DOFABase16_Weights
 
     released = DOFABase16_Weights.DOFA_MAE
     faults = RuntimeError, pickle.UnpicklingError, EOFError
-    with records.blaming(weights or released.url, "weights for this DOFA", *faults):
+    with storage.blaming(weights or released.url, "weights for this DOFA", *faults):
         # weights_only admits tensors alone, so nothing in the file is executed.
         safely: dict[str, Any] = {"map_location": "cpu", "weights_only": True}
         if weights is None:

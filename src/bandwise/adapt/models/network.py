@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from bandwise.adapt.comparison.methods import State
 from bandwise.adapt.cutting import Cutter
-from bandwise.adapt.task import State
 from bandwise.errors import InputError, listing
 from bandwise.resampling.curves import Positions
 

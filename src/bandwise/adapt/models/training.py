@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import nn
 
+from bandwise.adapt.comparison.methods import TUNED, Task
 from bandwise.adapt.models.backbones import Backbone
 from bandwise.adapt.models.network import Network, checksum
-from bandwise.adapt.records import Record
-from bandwise.adapt.task import TUNED, Task
+from bandwise.adapt.storage import Record
 
 _CHECKS = 4
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bandwise.adapt import records
-from bandwise.adapt.fitted import Model
+from bandwise.adapt import storage
+from bandwise.adapt.comparison.model import Model
 from bandwise.adapt.splits import Split
 from bandwise.errors import InputError, listing
 
@@ -25,10 +25,10 @@ class Comparison:
     and the ids of the labels that were used.
     """
 
-    record: records.Record
+    record: storage.Record
     split: Split
     tested: pd.DataFrame
-    _runs: list[records.Record]
+    _runs: list[storage.Record]
     _models: dict[tuple[str, str, int], Model] = field(default_factory=dict)
 
     @property
@@ -84,7 +84,7 @@ class Comparison:
             )
         return self._models[max(keys, key=lambda key: float(scores[key]))]
 
-    def save(self, path: records.AnyPath, *, overwrite: bool = False) -> Path:
+    def save(self, path: storage.AnyPath, *, overwrite: bool = False) -> Path:
         """Write everything but the models' weights as JSON."""
         record = {
             "record": self.record,
@@ -92,12 +92,12 @@ class Comparison:
             "tested": self.tested.rename_axis("id").reset_index().to_dict("list"),
             "runs": self._runs,
         }
-        return records.write(path, "Comparison", record, overwrite)
+        return storage.write(path, "Comparison", record, overwrite)
 
     @classmethod
-    def load(cls, path: records.AnyPath) -> "Comparison":
+    def load(cls, path: storage.AnyPath) -> "Comparison":
         """Read what :meth:`save` wrote."""
-        with records.reading(path, "Comparison") as saved:
+        with storage.reading(path, "Comparison") as saved:
             tested = pd.DataFrame(saved["tested"]).set_index("id")
             loaded = cls(saved["record"], Split.from_record(saved["split"]), tested, saved["runs"])
             loaded.summary()

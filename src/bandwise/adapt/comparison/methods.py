@@ -6,8 +6,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from bandwise.adapt.arguments import require_counts
 from bandwise.adapt.cutting import Cutter
-from bandwise.adapt.scenes import require_counts
 from bandwise.errors import InputError
 from bandwise.resampling.curves import Positions
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bandwise.adapt.comparison.methods import State, Task
 from bandwise.adapt.cutting import Cutter
-from bandwise.adapt.records import Record
-from bandwise.adapt.task import State, Task
+from bandwise.adapt.storage import Record
 from bandwise.errors import needs_extra
 from bandwise.resampling.curves import Positions
 from bandwise.units import Floats

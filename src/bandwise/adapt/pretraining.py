@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from bandwise.adapt import records
-from bandwise.adapt.scenes import PIXELS, Scenes, by_name, date_of, grid_of, patch_places
+from bandwise.adapt import storage
+from bandwise.adapt.places import PIXELS, patch_places
+from bandwise.adapt.scenes import Scenes, by_name, date_of, grid_of
 from bandwise.catalogue import checkpoints
 from bandwise.catalogue.checkpoint_manifest import Pretraining
 from bandwise.errors import InputError, needs_extra
@@ -39,7 +40,7 @@ def audit(
     scenes: Scenes,
     checkpoint: checkpoints.CheckpointLike,
     *,
-    footprints: records.AnyPath | None = None,
+    footprints: storage.AnyPath | None = None,
     complete: bool = False,
     margin: float = 0,
 ) -> Audit:
@@ -122,13 +123,13 @@ def _boxes(west: float, south: float, east: float, north: float) -> list[Any]:
     return [shapely.box(left, south, right, north) for left, right in spans]
 
 
-def _read_footprints(path: records.AnyPath, margin: float) -> list[Any]:
+def _read_footprints(path: storage.AnyPath, margin: float) -> list[Any]:
     import shapely
     from shapely.geometry import shape
 
     expected = "a GeoJSON FeatureCollection with a geometry in each feature"
-    with records.blaming(path, expected, shapely.errors.ShapelyError):
-        shapes = [shape(item["geometry"]) for item in records.read_json(path)["features"]]
+    with storage.blaming(path, expected, shapely.errors.ShapelyError):
+        shapes = [shape(item["geometry"]) for item in storage.read_json(path)["features"]]
     if not shapes or not (np.abs(shapely.bounds(shapes)) <= [180, 90, 180, 90]).all():
         raise InputError(
             f"{path} must hold footprints, in longitude (-180 to 180) and latitude. Reproject it "

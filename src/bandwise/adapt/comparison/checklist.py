@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from bandwise.adapt import records
-from bandwise.adapt.comparison import Comparison
-from bandwise.adapt.provenance import NO_OVERLAP, Audit
+from bandwise.adapt import storage
+from bandwise.adapt.comparison.methods import BASELINE
+from bandwise.adapt.comparison.novelty import NEW, PARTLY_NEW
+from bandwise.adapt.comparison.results import Comparison
+from bandwise.adapt.pretraining import NO_OVERLAP, Audit
 from bandwise.adapt.splits import RANDOM
-from bandwise.adapt.task import BASELINE
-from bandwise.adapt.transfer import NEW, PARTLY_NEW
 from bandwise.analysis.quiet import resample_quietly
 from bandwise.cube.coords import BAND, attach
 from bandwise.errors import InputError, listing
@@ -53,7 +53,7 @@ def release_checklist(
     record = comparison.record
     if audit is not None and record["checkpoint"] not in (None, audit.checkpoint):
         raise InputError(f"The audit is of {audit.checkpoint}, not of {record['checkpoint']}.")
-    sensor = records.sensor_from(record["sensor"])
+    sensor = storage.sensor_from(record["sensor"])
     exposure = _exposure(comparison, audit)
     rows = [
         *_inputs(comparison, sensor),
@@ -95,7 +95,7 @@ def _inputs(comparison: Comparison, sensor: Sensor) -> Iterator[_Item]:
     yield "resampling", True, methods + f"; bands are {listing(sorted(statuses))}" * bool(statuses)
 
 
-def _contract(record: records.Record) -> tuple[bool, str]:
+def _contract(record: storage.Record) -> tuple[bool, str]:
     reports = {name: s.get("contract_problems") for name, s in record["scenes"].items()}
     if None in reports.values():
         return False, "the backbone has no checkpoint manifest"

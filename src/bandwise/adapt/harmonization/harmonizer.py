@@ -10,10 +10,15 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from bandwise.adapt import records
-from bandwise.adapt.bands import locate, require_cube
-from bandwise.adapt.prediction import Prediction
-from bandwise.adapt.regression import MIN_SPECTRA, Regression, cross_validated, levelling
+from bandwise.adapt import storage
+from bandwise.adapt.arguments import locate_bands, require_cube
+from bandwise.adapt.harmonization.prediction import Prediction
+from bandwise.adapt.harmonization.regression import (
+    MIN_SPECTRA,
+    Regression,
+    cross_validated,
+    levelling,
+)
 from bandwise.cube.coords import BAND, Cube, assume, attach, spectral_dim
 from bandwise.cube.mapping import map_bands, with_bands
 from bandwise.cube.plan import along_stack, caveat_text, plan_for
@@ -118,31 +123,31 @@ class Harmonizer:
             require_cube(cube)
         return each_spectral_variable(cube, self._transform)
 
-    def save(self, path: records.AnyPath, *, overwrite: bool = False) -> Path:
+    def save(self, path: storage.AnyPath, *, overwrite: bool = False) -> Path:
         """Write the fit as JSON."""
         record = {
-            "source": records.sensor_record(self.source),
-            "target": records.sensor_record(self.target),
+            "source": storage.sensor_record(self.source),
+            "target": storage.sensor_record(self.target),
             "quantity": self.quantity,
             "noise": self._regression.noise,
             "moments": self._regression.moments,
             "optimism": self._regression.optimism,
             "rmse": self._rmse,
         }
-        return records.write(path, "Harmonizer", record, overwrite)
+        return storage.write(path, "Harmonizer", record, overwrite)
 
     @classmethod
-    def load(cls, path: records.AnyPath) -> "Harmonizer":
+    def load(cls, path: storage.AnyPath) -> "Harmonizer":
         """Read what :meth:`save` wrote."""
-        with records.reading(path, "Harmonizer") as record:
-            source, target = (records.sensor_from(record[side]) for side in ("source", "target"))
+        with storage.reading(path, "Harmonizer") as record:
+            source, target = (storage.sensor_from(record[side]) for side in ("source", "target"))
             harmonizer, bands = cls(source, target), len(source) + len(target)
-            moments = records.floats(record["moments"], bands, bands)
-            optimism = records.floats(record["optimism"], len(target))
+            moments = storage.floats(record["moments"], bands, bands)
+            optimism = storage.floats(record["optimism"], len(target))
             harmonizer._fitted = Regression(
                 source, target, moments, optimism, float(record["noise"])
             )
-            harmonizer._rmse = records.floats(record["rmse"], len(target))
+            harmonizer._rmse = storage.floats(record["rmse"], len(target))
             harmonizer.quantity = record["quantity"]
         return harmonizer
 
@@ -161,7 +166,7 @@ class Harmonizer:
     def _transform(self, cube: xr.DataArray) -> xr.DataArray:
         _require_physical(cube)
         plan = plan_for(cube, self.target, Options())
-        found = tuple(locate(self.source, plan.source, "Harmonizer").tolist())
+        found = tuple(locate_bands(self.source, plan.source, "Harmonizer").tolist())
         prediction = _prediction(self._regression, plan, found)
         if not (valid := prediction.labels.valid).any():
             raise CoverageError(

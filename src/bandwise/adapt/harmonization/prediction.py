@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from bandwise.adapt.regression import MAX_RELATIVE_ERROR, MIN_SOURCE_BANDS, Regression
+from bandwise.adapt.harmonization.regression import MAX_RELATIVE_ERROR, MIN_SOURCE_BANDS, Regression
 from bandwise.cube.plan import Plan, labelled_coords
 from bandwise.resampling.bandmap import BandMap
 from bandwise.resampling.curves import Curves, Flags, Positions

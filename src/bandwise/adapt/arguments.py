@@ -1,4 +1,4 @@
-"""Finding the bands that something was fitted on among a cube's, whatever their order."""
+"""Checks of what a user passes: a cube, a count, and the bands that something was fitted on."""
 
 import numpy as np
 import xarray as xr
@@ -11,7 +11,7 @@ from bandwise.sensors import Sensor
 SAME_BAND_NM = 0.01
 
 
-def locate(bands: Sensor, among: Sensor, owner: str) -> Positions:
+def locate_bands(bands: Sensor, among: Sensor, owner: str) -> Positions:
     """Where each of ``bands`` is in ``among``, or -1. ``owner`` names what was fitted on them."""
     position = {band: at for at, band in enumerate(among.ids)}
     found = np.array([position.get(band, -1) for band in bands.ids], dtype=np.intp)
@@ -40,3 +40,10 @@ def require_cube(given: object) -> None:
             f"This needs a cube, not a {type(given).__name__}. Open a file with bw.open, or give "
             "a DataArray its bands with .spectral.attach(sensor)."
         )
+
+
+def require_counts(**counts: object) -> None:
+    """Refuse an argument that is not a whole number from 1 up."""
+    for name, count in counts.items():
+        if not isinstance(count, int | np.integer) or count < 1:
+            raise InputError(f"{name} must be a whole number, 1 or more; got {count!r}.")

@@ -11,16 +11,17 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from bandwise.adapt import records
-from bandwise.adapt.baseline import train_baseline
-from bandwise.adapt.comparison import SOURCE_ONLY, SUPERVISED, TRANSDUCTIVE, Comparison
+from bandwise.adapt import storage
+from bandwise.adapt.comparison.baseline import train_baseline
+from bandwise.adapt.comparison.methods import BASELINE, METHODS, Budget, Classifier, Task
+from bandwise.adapt.comparison.model import Model
+from bandwise.adapt.comparison.novelty import what_changed
+from bandwise.adapt.comparison.preprocessing import Preprocessing, own_pixels, valid_everywhere
+from bandwise.adapt.comparison.results import SOURCE_ONLY, SUPERVISED, TRANSDUCTIVE, Comparison
 from bandwise.adapt.cutting import Cutter, is_prepared, patch_size
-from bandwise.adapt.fitted import Model, Preprocessing, own_pixels, valid_everywhere
 from bandwise.adapt.scenes import Scenes
 from bandwise.adapt.splits import Split
 from bandwise.adapt.steps import ReviewFlag, Standardizer
-from bandwise.adapt.task import BASELINE, METHODS, Budget, Classifier, Task
-from bandwise.adapt.transfer import what_changed
 from bandwise.contracts.check import check
 from bandwise.cube.coords import BAND, assumptions
 from bandwise.cube.quantities import is_standardized
@@ -30,7 +31,7 @@ from bandwise.resampling.curves import Flags, Positions
 if TYPE_CHECKING:
     from bandwise.adapt.models import Backbone
 
-Trainer = Callable[[Task], tuple[Classifier, records.Record]]
+Trainer = Callable[[Task], tuple[Classifier, storage.Record]]
 
 _PACKAGES = ("bandwise", "numpy", "xarray", "scikit-learn", "torch", "timm", "torchgeo")
 
@@ -92,7 +93,7 @@ def compare(
         "seeds": list(seeds),
         "source": sorted(set(samples.scene[in_source])),
         "scenes": {name: _about(cube, checkpoint) for name, cube in cubes.items()},
-        "sensor": records.sensor_record(next(iter(cubes.values())).spectral.sensor),
+        "sensor": storage.sensor_record(next(iter(cubes.values())).spectral.sensor),
         "regimes": study.regimes,
         "environment": _environment(),
     }
@@ -120,8 +121,8 @@ class _Study:
         self._complete = np.isfinite(self._pixels.values).all(axis=1)
         self._split = split
         self._test = split.test[in_target[split.test]]
-        self.regimes: dict[str, records.Record] = {}
-        self.runs: list[records.Record] = []
+        self.regimes: dict[str, storage.Record] = {}
+        self.runs: list[storage.Record] = []
         self.models: dict[tuple[str, str, int], Model] = {}
 
     def unlabelled_target(self) -> Standardizer:
@@ -251,7 +252,7 @@ def _checked_split(split: Split, samples: pd.DataFrame) -> Split:
     return split.aligned(samples)
 
 
-def _about(cube: xr.DataArray, checkpoint: str | None) -> records.Record:
+def _about(cube: xr.DataArray, checkpoint: str | None) -> storage.Record:
     keys = ("quantity", "units", "sensor", "source_sensor", "resampling_method")
     about: dict[str, Any] = {key: cube.attrs.get(key) for key in keys}
     status = cube.status.values.tolist() if "status" in cube.coords else None

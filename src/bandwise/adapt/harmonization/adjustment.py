@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from bandwise.adapt.bands import require_cube
+from bandwise.adapt.arguments import require_cube
 from bandwise.analysis.quiet import resample_quietly
 from bandwise.cube.coords import BAND, LABELS
 from bandwise.cube.options import resampling_options

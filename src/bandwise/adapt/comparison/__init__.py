@@ -1,0 +1,1 @@
+"""Comparing ways of adapting a model under one protocol, and judging the results."""
