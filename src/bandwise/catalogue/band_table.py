@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from bandwise.errors import FileError, InputError, UnitError, listing
-from bandwise.sensors import Sensor, numbered_ids
+from bandwise.sensors import Sensor, padded_ids
 from bandwise.tables import TextTable, read_tables
 from bandwise.units import Floats, nm_per, to_nm
 
@@ -71,8 +71,7 @@ def _ids(table: TextTable) -> list[str] | None:
     ids = table.text(columns[0])
     if "" in ids:
         raise FileError(f"{table.where(ids.index(''))} has no band id. Give every band one.")
-    digits = len(numbered_ids(len(ids))[0])
-    return [band.zfill(digits) for band in ids] if all(map(str.isdecimal, ids)) else ids
+    return padded_ids(ids)
 
 
 def _columns(table: TextTable) -> str:

@@ -1,7 +1,7 @@
 """Sensors, bands and spectral responses, as immutable values."""
 
 from bandwise.sensors.response import GAUSSIAN, POINT, Response, Shape, Table, parse_response
-from bandwise.sensors.sensor import MAX_BANDS, Band, Sensor, numbered_ids
+from bandwise.sensors.sensor import MAX_BANDS, Band, Sensor, numbered_ids, padded_ids
 
 __all__ = [
     "GAUSSIAN",
@@ -13,5 +13,6 @@ __all__ = [
     "Shape",
     "Table",
     "numbered_ids",
+    "padded_ids",
     "parse_response",
 ]

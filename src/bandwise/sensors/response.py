@@ -26,15 +26,11 @@ class Shape(Enum):
     GAUSSIAN = f"assumed-gaussian:{_VERSION}"
     POINT = f"point:{_VERSION}"
 
-    @property
-    def text(self) -> str:
+    def __init__(self, text: str) -> None:
+        self.text = text
         """The stored form."""
-        return str(self.value)
-
-    @property
-    def kind(self) -> str:
+        self.kind = text.partition(":")[0]
         """``assumed-gaussian`` or ``point``."""
-        return self.text.partition(":")[0]
 
 
 GAUSSIAN = Shape.GAUSSIAN

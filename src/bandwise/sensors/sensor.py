@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -66,7 +66,7 @@ class Sensor:
         self.ids = _checked_ids(ids, centres.size)
         _check_centres(centres, self.ids)
         widths = _checked_widths(fwhm_nm, centres, self.ids)
-        shapes: list[Response] = [POINT if unknown else GAUSSIAN for unknown in np.isnan(widths)]
+        shapes: list[Response] = [POINT if no else GAUSSIAN for no in np.isnan(widths).tolist()]
         for position, response in enumerate(responses or ()):
             if isinstance(response, Table):
                 _check_table_centre(response, centres[position], self.ids[position])
@@ -208,10 +208,19 @@ class Sensor:
         return html_report(f"Sensor {self}", ("band", "centre nm", "FWHM nm", "response"), rows)
 
 
+@lru_cache(maxsize=8)
 def numbered_ids(count: int) -> tuple[str, ...]:
     """Band numbers from 1, zero-padded so that they sort."""
     digits = max(3, len(str(count)))
     return tuple(str(number).zfill(digits) for number in range(1, count + 1))
+
+
+def padded_ids(names: Sequence[str]) -> list[str]:
+    """A table's band names as ids: zero-padded, so that they sort, if all are numbers."""
+    if not all(map(str.isdecimal, names)):
+        return list(names)
+    digits = max(3, *map(len, names))
+    return [name.zfill(digits) for name in names]
 
 
 def _checked_ids(ids: Iterable[object] | None, count: int) -> tuple[str, ...]:
@@ -223,7 +232,8 @@ def _checked_ids(ids: Iterable[object] | None, count: int) -> tuple[str, ...]:
     if len(set(texts)) != count:
         repeated = [band for band, times in Counter(texts).items() if times > 1]
         raise InputError(f"Band ids must be unique; these repeat: {listing(repeated)}.")
-    if unusable := [repr(band[:40]) for band in texts if not band.strip() or _CONTROL.search(band)]:
+    if not all(map(str.strip, texts)) or _CONTROL.search("".join(texts)):
+        unusable = [repr(band[:40]) for band in texts if not band.strip() or _CONTROL.search(band)]
         raise InputError(
             f"A band id must not be blank or hold control characters: {listing(unusable)}. Give "
             "each band a name on one line."

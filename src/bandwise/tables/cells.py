@@ -1,11 +1,20 @@
-"""What the text of one cell means."""
+"""What the text of a cell means."""
 
+import csv
+import io
 import math
 import re
+from collections.abc import Sequence
 from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from bandwise.units import Floats
 
 MISSING = frozenset({"", "-", "--", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "none"})
 
+_MISSING_AS_TYPED = ["NaN", *MISSING, *map(str.upper, MISSING), *map(str.title, MISSING)]
 _NUMBER = re.compile(
     r"[-+−]?(?:(?:\d+(?:[.,\xa0\u202f]\d+)*[.,]?|\.\d+)(?:[eE][-+]?\d+)?|inf|Inf|Infinity)\s?%?"
 )
@@ -16,12 +25,19 @@ _PLAIN = str.maketrans({"−": "-", "\xa0": None, "\u202f": None, "%": None})
 
 def is_number(cell: str) -> bool:
     """Whether a stripped cell is a number, in any country's spelling."""
+    if cell.replace(".", "", 1).isdecimal():
+        return True
     return _NUMBER.fullmatch(cell) is not None and not _is_date_or_version(cell)
 
 
 def is_text(cell: str) -> bool:
     """Whether a stripped cell is neither a number nor missing."""
-    return cell.lower() not in MISSING and not is_number(cell)
+    return not is_number(cell) and cell.lower() not in MISSING
+
+
+def mostly_numbers(cells: Sequence[str]) -> bool:
+    """Whether stripped cells hold no more text than numbers."""
+    return all(map(is_number, cells)) or sum(map(is_number, cells)) >= sum(map(is_text, cells))
 
 
 def shows_decimal_comma(cell: str) -> bool:
@@ -46,6 +62,27 @@ def parse_number(cell: str, *, decimal_comma: bool) -> float:
     if plain.rfind(",") > plain.rfind("."):
         plain = plain.replace(".", "").replace(",", ".")
     return float(plain.replace(",", "")) / (100 if cell.endswith("%") else 1)
+
+
+def parse_plain_numbers(cells: str, separator: str, *, decimal_comma: bool) -> Floats:
+    """Many joined cells at once. A ValueError if any needs :func:`parse_number`, as ``5%`` does."""
+    # pandas spends more on a column than on a thousand cells, so each cell is a line of one column.
+    # The numbers at the ends keep an empty last cell, and stop True and False passing for 1 and 0.
+    column = pd.read_csv(
+        io.BytesIO(f"2{separator}{cells}{separator}2".encode()),
+        header=None,
+        sep="\0",
+        lineterminator=separator,
+        decimal="," if decimal_comma else ".",
+        dtype=np.float64,
+        na_values=_MISSING_AS_TYPED,
+        keep_default_na=False,
+        quoting=csv.QUOTE_NONE,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+        low_memory=False,
+    )
+    return column.to_numpy()[1:-1, 0]
 
 
 def _is_date_or_version(cell: str) -> bool:

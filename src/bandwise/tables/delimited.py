@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
 from bandwise.errors import FileError
@@ -20,40 +20,52 @@ _DIGIT = re.compile(r"\d")
 _UNDECODED = "\ufffd"
 
 
-def read_delimited(path: Path) -> TextTable | None:
-    """The table in a text file; None if it holds nothing but comments."""
-    # Instruments write degree signs in their own encodings; only the table itself must be UTF-8.
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
+def read_text(path: Path) -> str:
+    """Instruments write degree signs in their own encodings; only a table itself must be UTF-8."""
+    return path.read_text(encoding="utf-8-sig", errors="replace")
+
+
+def table_from_text(text: str, source: str) -> TextTable | None:
+    """The table in a file's text; None if it holds nothing but comments."""
     if text.startswith(_UNDECODED) or text.count("\0", 0, 4096) > min(len(text), 4096) / 3:
-        raise _not_utf8(path.name)
-    if text.count("\n") > MAX_ROWS:
-        raise FileError(f"{path.name} has more than {MAX_ROWS:,} lines. Split it, or use NetCDF.")
-    lines = text.split("\n")
+        raise _not_utf8(source)
+    lines = text.split("\n", MAX_ROWS + 1)
+    if len(lines) > MAX_ROWS + 1:
+        raise FileError(f"{source} has more than {MAX_ROWS:,} lines. Split it, or use NetCDF.")
     separator = _separator(lines)
-    quoted = '"' in text
-    joiner = JOINER if quoted or separator == " " else separator
-    rows: dict[int, str] = {}
+    _check_columns(lines, separator, source)
+    joiner = JOINER if '"' in text or separator == " " else separator
+    rows: list[str] = []
+    numbers: list[int] = []
     notes: dict[int, str] = {}
     numbered = enumerate(lines, start=1)
     for number, line in numbered:
-        if line.count(separator) > MAX_COLUMNS * (20 if separator == " " else 1):
-            raise FileError(f"{path.name}, line {number} has over {MAX_COLUMNS:,} columns.")
-        if not line[:1].isdigit() and is_comment(line, separator):
+        is_row = line.lstrip()[:1].isalnum()
+        if not is_row and is_comment(line, separator):
             notes[number] = line.strip().rstrip(separator)
             continue
-        if quoted and '"' in line:
-            line = JOINER.join(_unquote(line, numbered, separator, f"{path.name}, line {number}"))
+        if '"' in line:
+            line = JOINER.join(_unquote(line, numbered, separator, f"{source}, line {number}"))
         elif joiner != separator:
-            line = JOINER.join(line.split() if separator == " " else line.split(separator))
-        if line[:1].isdigit() or has_content(line):
-            rows[number] = line
+            line = JOINER.join(line.split()) if separator == " " else line.replace(separator, JOINER)
+        if is_row or has_content(line):
+            rows.append(line)
+            numbers.append(number)
     if not rows:
         return None
-    raw = TextTable(path.name, None, (), notes, list(rows.values()), list(rows), joiner)
+    raw = TextTable(source, None, (), notes, rows, numbers, joiner)
     table = arrange(raw, spaced=separator == " ")
     if _UNDECODED in text and any(_UNDECODED in row for row in (*table.names, *table.rows)):
-        raise _not_utf8(path.name)
+        raise _not_utf8(source)
     return table
+
+
+def _check_columns(lines: list[str], separator: str, source: str) -> None:
+    most = MAX_COLUMNS * (20 if separator == " " else 1)
+    if max(map(len, lines)) > most:
+        for number, line in enumerate(lines, start=1):
+            if line.count(separator) > most:
+                raise FileError(f"{source}, line {number} has over {MAX_COLUMNS:,} columns.")
 
 
 def _not_utf8(name: str) -> FileError:
@@ -91,14 +103,15 @@ def _share_of_numbers(cells: list[str]) -> float:
 
 def _unquote(line: str, rest: Iterator[tuple[int, str]], separator: str, where: str) -> list[str]:
     """The cells of a line with quotes, and of the next lines if a cell runs on into them."""
-    unclosed = FileError(f"{where} opens a quote that is never closed. Close it or remove it.")
 
     def continuation() -> Iterator[str]:
+        yield line.strip(" ") + "\n"
         yield from (f"{text}\n" for _, text in rest)
-        raise unclosed
+        raise csv.Error
 
-    lines = chain([line.strip(" ") + "\n"], continuation())
     try:
-        return next(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+        return next(csv.reader(continuation(), delimiter=separator, skipinitialspace=True))
     except csv.Error:
-        raise unclosed from None
+        raise FileError(
+            f"{where} opens a quote that is never closed. Close it or remove it."
+        ) from None

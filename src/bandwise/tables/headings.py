@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from bandwise.tables.cells import is_number
+
 WAVENUMBER = "cm-1"
 # What a spreadsheet calls its last row.
 TOTAL = re.compile(r"(?:grand )?(?:totals?|sum):?", re.IGNORECASE)
@@ -19,6 +21,8 @@ _UNIT = re.compile(
     r"(?<![^\W\d_])(?:" + "|".join(f"({text})" for text in _UNITS.values()) + r")(?![^\W\d_])"
 )
 _BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]\s*$")
+_FILLER = re.compile(r"\bin\b|[\W_]+")
+_NUMBERED = re.compile(r"[^(\[]*\d{3}")
 _CENTRE = r"(?:cent(?:er|re|ral)|mid)"
 _WAVELENGTH = r"(?:wavelengths?|wavelen|wave|wvls?|wls?|wv|lambda|λ|wellenlänge|longueurdonde)"
 _ROLES = {
@@ -52,12 +56,14 @@ class Heading(NamedTuple):
 @lru_cache(maxsize=4096)
 def heading(name: str) -> Heading:
     """Read a column's name, whatever its letter case and punctuation."""
+    if is_number(name):
+        return Heading(None, None)
     words = name[:200].lower()
     bracketed = _BRACKETED.search(name[:200])
     unit = bracketed[1].strip() if bracketed else None
     if "sr" not in (unit or ""):  # the nm in a radiance's unit is not the column's
         unit = unit_in(words) or unit
-    key = re.sub(r"\bin\b|[\W_]+", "", _UNIT.sub("", _BRACKETED.sub("", words)))
+    key = _FILLER.sub("", _UNIT.sub("", _BRACKETED.sub("", words)))
     found = _ROLE.fullmatch(key)
     role = found.lastgroup if found else None
     if role == "wavenumber":
@@ -65,6 +71,11 @@ def heading(name: str) -> Heading:
     if not key and unit in _UNITS and unit != "%":
         return Heading("wavelength", unit)
     return Heading(role, unit)
+
+
+def role_of(name: str) -> str | None:
+    """A name's role. Quick for the thousands of names such as ``plot 127``, which have none."""
+    return None if _NUMBERED.match(name) else heading(name).role
 
 
 def unit_in(text: str) -> str | None:

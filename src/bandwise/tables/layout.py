@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import zip_longest
 
-from bandwise.tables.cells import is_number, is_text
-from bandwise.tables.headings import TOTAL, heading, is_unit
+from bandwise.tables.cells import is_number, is_text, mostly_numbers
+from bandwise.tables.headings import TOTAL, heading, is_unit, role_of
 from bandwise.tables.table import TextTable, sample, split
 
 MAX_TITLE_ROWS = 1000
@@ -47,7 +48,7 @@ def arrange(raw: TextTable, *, spaced: bool = False) -> TextTable:
             names, start = _with_units(names, above[start]), start + 1
     end = len(raw)
     lists_bands = numeric[:1] == [0] or any(
-        heading(name).role in {"wavelength", "lower"} and at in numeric
+        role_of(name) in {"wavelength", "lower"} and at in numeric
         for at, name in enumerate(names)
     )
     while end > start + 1 and (
@@ -60,7 +61,8 @@ def arrange(raw: TextTable, *, spaced: bool = False) -> TextTable:
         joint = "," if raw.separator == "," else " "
         notes[raw.lines[row]] = joint.join(raw.cells(row)).strip(" ,")
     header_line = None if header is None else raw.lines[header]
-    table = replace(raw.take(range(start, end)), names=tuple(names), header_line=header_line)
+    rows, lines = raw.rows[start:end], raw.lines[start:end]
+    table = replace(raw, names=tuple(names), rows=rows, lines=lines, header_line=header_line)
     return _without_empty_columns(replace(table, notes=dict(sorted(notes.items()))))
 
 
@@ -72,9 +74,8 @@ def _typical_rows(raw: TextTable) -> list[list[str]]:
 
 
 def _columns_of_numbers(rows: list[list[str]]) -> list[int]:
-    votes = Counter(at for cells in rows for at, cell in enumerate(cells) if is_number(cell))
-    against = Counter(at for cells in rows for at, cell in enumerate(cells) if is_text(cell))
-    return sorted(at for at, count in votes.items() if count >= against[at])
+    columns = enumerate(zip_longest(*rows, fillvalue=""))
+    return [at for at, cells in columns if any(map(is_number, cells)) and mostly_numbers(cells)]
 
 
 def _is_data(cells: list[str], numeric: list[int]) -> bool:
@@ -164,13 +165,12 @@ def _is_summary(cells: list[str], above: list[str]) -> bool:
 def _without_empty_columns(table: TextTable) -> TextTable:
     first = table.cells(0) if table.rows else []
     blank = [at for at, name in enumerate(table.names) if not name and not any(first[at : at + 1])]
-    if not blank:
+    empty = {at for at in blank if not any(table.text(at))}
+    if not empty:
         return table
-    rows = [row.split(table.separator) for row in table.rows]
-    empty = {at for at in blank if not any(at < len(row) and row[at].strip() for row in rows)}
 
     def kept(cells: list[str] | tuple[str, ...]) -> list[str]:
         return [cell for at, cell in enumerate(cells) if at not in empty]
 
-    joined = [table.separator.join(kept(row)) for row in rows]
+    joined = [table.separator.join(kept(row.split(table.separator))) for row in table.rows]
     return replace(table, names=tuple(kept(table.names)), rows=joined)

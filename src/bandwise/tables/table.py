@@ -2,23 +2,32 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, repeat, zip_longest
+from operator import itemgetter
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bandwise.errors import FileError
-from bandwise.tables.cells import is_number, is_text, parse_number, shows_decimal_comma
+from bandwise.tables.cells import (
+    is_number,
+    is_text,
+    mostly_numbers,
+    parse_number,
+    parse_plain_numbers,
+    shows_decimal_comma,
+)
 from bandwise.tables.headings import Heading, heading
 from bandwise.units import Floats
 
 # Joins cells that were quoted or came from a spreadsheet, and so may hold any separator.
 JOINER = "\x1f"
 SAMPLED_ROWS = 25
-# Splitting each row anew is cheapest for the first columns, and quadratic for all of them.
+# Splitting each row anew is cheapest for the columns at its ends, and quadratic for all of them.
 _NEAR_COLUMNS = 16
+_CELLS_PER_BATCH = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +36,7 @@ class TextTable:
 
     ``names`` has one entry per column, empty where the file gives none. ``notes`` holds the other
     lines (titles, comments and the header itself) by line number. A row is kept as one string
-    until its cells are asked for, which lets NumPy parse a clean table in one pass.
+    until its cells are asked for, so that most numbers never become Python objects.
     """
 
     source: str
@@ -38,6 +47,7 @@ class TextTable:
     lines: Sequence[int]
     separator: str
     header_line: int | None = None
+    _columns: dict[int, list[str]] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -50,17 +60,21 @@ class TextTable:
         """The role and the unit of each column."""
         found = [heading(name) for name in self.names]
         roles = [role for role, _ in found]
+        if "wavelength" not in roles:
+            return tuple(found)
+        # "Sample" and "centre" are also what people call a spectrum.
+        axis, has_widths = roles.index("wavelength"), "fwhm" in roles
         for column, role in enumerate(roles):
-            # "Sample" and "centre" are also what people call a spectrum.
-            is_values = role == "name" and "wavelength" in roles and self.has_decimals(column)
-            is_place = self.names[column].lower() in {"centre", "center"} and "fwhm" not in roles
-            if is_values or (is_place and "wavelength" in roles[:column]):
+            is_values = role == "name" and self.has_decimals(column)
+            is_place = self.names[column].lower() in {"centre", "center"} and not has_widths
+            if is_values or (is_place and column > axis):
                 found[column] = Heading(None, found[column].unit)
         return tuple(found)
 
     def has_decimals(self, column: int) -> bool:
         """Whether any cell is a number with a decimal mark, as measurements are."""
-        return any(is_number(cell) and ("." in cell or "," in cell) for cell in self.text(column))
+        cells = set(self.text(column))
+        return any(("." in cell or "," in cell) and is_number(cell) for cell in cells)
 
     @property
     def titles(self) -> list[str]:
@@ -84,34 +98,30 @@ class TextTable:
 
     def text(self, column: int) -> list[str]:
         """One column's cells."""
-        near = (row.split(self.separator, column + 1) for row in self.rows)
-        parts = near if column < _NEAR_COLUMNS else self._grid
-        return [cells[column].strip() if column < len(cells) else "" for cells in parts]
+        if column not in self._columns:
+            self._columns[column] = self._column(column)
+        return self._columns[column]
 
     @cached_property
     def numeric(self) -> list[int]:
         """The columns that hold mostly numbers, or nothing, judged by a sample of the rows."""
-        votes = [0] * len(self.names)
-        for row in sample(self.rows, len(self.names)):
-            for column, cell in enumerate(split(row, self.separator)[: len(votes)]):
-                votes[column] += 1 if is_number(cell) else -is_text(cell)
-        return [column for column, vote in enumerate(votes) if vote >= 0]
+        rows = [split(row, self.separator) for row in sample(self.rows, len(self.names))]
+        columns = zip_longest([""] * len(self.names), *rows, fillvalue="")
+        named = zip(range(len(self.names)), columns, strict=False)
+        return [column for column, cells in named if mostly_numbers(cells[1:])]
 
     def numbers(self, columns: Sequence[int] | None = None) -> Floats:
         """These columns (or all) as (row, column). A missing cell is NaN, and text is an error."""
         chosen = list(range(len(self.names)) if columns is None else columns)
         if not self.rows:
             raise FileError(f"{self.where()} has no rows of data below its header.")
-        self._check_widths(max(chosen, default=0) + 1)
-        rows = self.rows
-        if self._decimal_comma and not any("." in row for row in rows):
-            rows = [row.replace(",", ".") for row in rows]
-        if rows is not self.rows or not self._decimal_comma:
-            with suppress(ValueError):
-                return np.loadtxt(
-                    rows, delimiter=self.separator, usecols=chosen, comments=None, ndmin=2
-                )
-        return np.array([self._row_numbers(row, chosen) for row in range(len(self))])
+        self._check_widths(max(chosen) + 1)
+        values = np.empty((len(self), len(chosen)))
+        step = max(1, _CELLS_PER_BATCH // len(chosen))
+        for start in range(0, len(self), step):
+            rows = slice(start, start + step)
+            values[rows] = self._batch(rows, chosen)
+        return values
 
     def number(self, cell: str, row: int | None = None, column: int | None = None) -> float:
         """One cell's value, read with this table's decimal mark."""
@@ -145,12 +155,11 @@ class TextTable:
     def blocks(self) -> list["TextTable"]:
         """The runs of rows between comments or lines of text, each with the notes above it."""
         notes = dict(self.notes)
-        for line, row in zip(self.lines, self.rows, strict=True):
-            if row.lstrip()[:1].isdigit():
-                continue
-            cells = split(row, self.separator)
-            if is_text(cells[0]) and _is_caption(cells):
-                notes[line] = " ".join(cells).strip()
+        for row, first in enumerate(self.text(0)):
+            if not first[:1].isdigit() and is_text(first) and _is_caption(self.cells(row)):
+                notes[self.lines[row]] = " ".join(self.cells(row)).strip()
+        if self.rows and all(line < self.lines[0] for line in notes):
+            return [self]
         row_at = {line: row for row, line in enumerate(self.lines)}
         blocks, above = [], {}
         for is_note, lines in groupby(sorted({*notes, *row_at}), key=notes.__contains__):
@@ -165,6 +174,15 @@ class TextTable:
         return [row.split(self.separator) for row in self.rows]
 
     @cached_property
+    def _widths(self) -> NDArray[np.intp]:
+        """The number of cells in each row."""
+        return np.fromiter(map(str.count, self.rows, repeat(self.separator)), np.intp) + 1
+
+    @cached_property
+    def _is_rectangular(self) -> bool:
+        return bool((self._widths == len(self.names)).all())
+
+    @cached_property
     def _decimal_comma(self) -> bool:
         if self.separator == ",":
             return False
@@ -172,30 +190,54 @@ class TextTable:
         cells = (cell for row in with_commas for cell in split(row, self.separator))
         return any(map(shows_decimal_comma, cells))
 
+    def _column(self, column: int) -> list[str]:
+        mark, from_end = self.separator, len(self.names) - column
+        if column == 0:
+            return [row.partition(mark)[0].strip() for row in self.rows]
+        if self._is_rectangular and from_end <= min(column, _NEAR_COLUMNS):
+            return [row.rsplit(mark, from_end)[1].strip() for row in self.rows]
+        near = (row.split(mark, column + 1) for row in self.rows)
+        parts = near if column < _NEAR_COLUMNS else self._grid
+        return [cells[column].strip() if column < len(cells) else "" for cells in parts]
+
     def _check_widths(self, needed: int) -> None:
         width = len(self.names)
-        for row, text in enumerate(self.rows):
-            count = text.count(self.separator) + 1
+        for row in np.flatnonzero((self._widths < needed) | (self._widths > width)).tolist():
+            count = self._widths[row]
             if count < needed:
                 fix = "Complete the line or delete it; the file may be cut short"
-            elif count > width and any(self.cells(row)[width:]):
+            elif "".join(self.rows[row].rsplit(self.separator, count - width)[1:]).strip():
                 fix = "Name every column, and quote any cell that holds a separator or a comma"
             else:
                 continue
             shown = " ".join(self.cells(row))[:40]
             raise FileError(f"{self.where(row)} ({shown!r}) has {count} of {width} cells. {fix}.")
 
-    def _row_numbers(self, row: int, columns: list[int]) -> Floats:
-        text = self.rows[row]
-        cells = text.split(self.separator)
-        if "_" not in text.partition(self.separator)[2]:  # Python would read 1_000
-            with suppress(ValueError):
-                if not self._decimal_comma:
-                    return np.array([cells[column] or "nan" for column in columns], np.float64)
-                chosen = JOINER.join([cells[column] or "nan" for column in columns])
-                if "." not in chosen:
-                    return np.array(chosen.replace(",", ".").split(JOINER), np.float64)
-        return np.array([self.number(cells[column].strip(), row, column) for column in columns])
+    def _batch(self, rows: slice, columns: list[int]) -> Floats:
+        """Some rows' numbers: all at once if they are plainly written, or else cell by cell."""
+        mark, texts = self.separator, self._only(rows, columns)
+        try:
+            values = parse_plain_numbers(mark.join(texts), mark, decimal_comma=self._decimal_comma)
+            return values.reshape(len(texts), len(columns))
+        except ValueError:
+            return np.array(
+                [
+                    list(map(self.number, split(text, mark), repeat(row), columns))
+                    for row, text in enumerate(texts, start=rows.start)
+                ]
+            )
+
+    def _only(self, rows: slice, columns: list[int]) -> list[str]:
+        """Some rows with only these columns. Those in one run are cut out, and never split."""
+        if len(columns) == 1:
+            return self.text(columns[0])[rows]
+        mark, start, stop = self.separator, columns[0], columns[-1] + 1
+        if columns != list(range(start, stop)):
+            pick = itemgetter(*columns)
+            return [mark.join(pick(row.split(mark))) for row in self.rows[rows]]
+        after = (self._widths[rows] - stop).tolist()
+        pairs = zip(self.rows[rows], after, strict=True)
+        return [row.split(mark, start)[-1].rsplit(mark, others)[0] for row, others in pairs]
 
 
 def split(row: str, separator: str) -> list[str]:

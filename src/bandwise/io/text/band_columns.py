@@ -15,7 +15,7 @@ from bandwise.io.bands import (
     widths_in_nm,
 )
 from bandwise.io.given_sensor import stand_in
-from bandwise.sensors import Sensor
+from bandwise.sensors import Sensor, padded_ids
 from bandwise.tables import TextTable
 from bandwise.tables.cells import is_number
 from bandwise.tables.headings import unit_in
@@ -159,10 +159,7 @@ def band_ids(table: TextTable) -> list[str] | None:
     if not columns:
         return None
     cells = min(columns, key=lambda cells: (len(set(cells)) < len(cells), cells[0].isdigit()))
-    if not all(map(str.isdigit, cells)):
-        return cells
-    digits = max(3, *map(len, cells))
-    return [cell.zfill(digits) for cell in cells]
+    return padded_ids(cells)
 
 
 def good_bands(table: TextTable) -> NDArray[np.bool_] | None:
