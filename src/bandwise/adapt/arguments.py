@@ -29,7 +29,7 @@ def locate_bands(bands: Sensor, among: Sensor, owner: str) -> Positions:
     )
     raise InputError(
         f"This {owner} is for {bands}, and the cube is of another sensor, {among}: {cause}. "
-        f"Resample the cube to those bands, or make a {owner} for cube.spectral.sensor."
+        f"Make a {owner} for the cube's own bands or, if it is hyperspectral, resample it first."
     )
 
 

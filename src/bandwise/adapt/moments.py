@@ -1,19 +1,19 @@
 """Means and covariances of spectra, gathered block by block in one pass."""
 
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-import dask.array as da
 import numpy as np
 import xarray as xr
 from threadpoolctl import threadpool_limits
 
-from bandwise.cube.coords import BAND
+from bandwise.adapt.blocks import blocks_of, chunks_of
 from bandwise.cube.loading import thread_count
 from bandwise.units import Floats
 
+# A joint block must be long enough to outweigh the merging of its matrix.
 _VALUES_PER_BLOCK = 2**20
 _LARGEST_SAMPLE = 4000
+_SPECTRA_FOR_A_ROUGH_MEAN = 64
 
 
 class Moments:
@@ -28,60 +28,61 @@ class Moments:
         self._product = np.outer if joint else np.multiply
         self.count, self.mean = np.zeros((2, bands))
         self.scatter: Floats = np.zeros((bands, bands) if joint else bands)
-        self.sample: Floats = np.empty((0, bands))
+        self._sample: list[Floats] = []
         self._spacing = 1
+
+    @property
+    def sample(self) -> Floats:
+        return np.array(self._sample)
 
     def add(self, cube: xr.DataArray) -> None:
         """Merge in a cube's blocks in order, by Chan's update. Each chunk is read once."""
         size = max(_VALUES_PER_BLOCK, self.scatter.size)
         with threadpool_limits(1, "blas"), ThreadPoolExecutor(thread_count()) as pool:
-            for chunk in _chunks(cube):
-                step = max(1, size * len(chunk) // max(chunk.size, 1))
-                blocks = (chunk[start : start + step] for start in range(0, len(chunk), step))
-                for spectra, count, mean, scatter in pool.map(self._of_block, blocks):
+            for chunk in chunks_of(cube):
+                for spectra, count, mean, scatter in pool.map(self._of, blocks_of(chunk, size)):
                     if self._joint:
                         self._keep_some(spectra)
                     shift, share = mean - self.mean, count / np.maximum(self.count + count, 1)
-                    self.scatter += scatter + self._product(shift, shift * share * self.count)
+                    self.scatter += scatter
+                    self.scatter += self._product(shift, shift * share * self.count)
                     self.mean += shift * share
                     self.count += count
 
-    def _of_block(self, block: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        """The spectra that count, and each band's count, mean and scatter."""
+    def _of(self, block: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """The spectra of a block that count, and each band's count, mean and scatter."""
         spectra = block.reshape(-1, block.shape[-1])
-        totals, missing = _totals(spectra), None
-        if not np.isfinite(totals).all():
-            missing = ~np.isfinite(spectra)
-            if self._joint:
-                spectra, missing = spectra[~missing.any(axis=1)], None
-            else:
-                spectra = np.where(missing, 0, spectra)
-            totals = _totals(spectra)
-        count = np.full(totals.size, len(spectra)) - (0 if missing is None else missing.sum(axis=0))
         # About a rough mean, the block's own precision is enough for the costly joint products.
-        rough = (totals / np.maximum(count, 1)).astype(spectra.dtype if self._joint else float)
+        rough = _rough_mean(spectra).astype(spectra.dtype if self._joint else float)
         centred = spectra - rough
-        if missing is not None:
-            centred[missing] = 0
-        rest = _totals(centred) / np.maximum(count, 1)
+        totals, count = _totals(centred), np.full(rough.size, len(spectra))
+        if not np.isfinite(totals).all():
+            known = np.isfinite(spectra)
+            if self._joint and not known.all():
+                return self._of(spectra[known.all(axis=1)])
+            centred[~known] = 0
+            totals, count = _totals(centred), known.sum(axis=0)
+        rest = totals / np.maximum(count, 1)
         squares = centred.T @ centred if self._joint else np.einsum("sb,sb->b", centred, centred)
-        return spectra, count, rough + rest, squares - self._product(rest, rest * count)
+        return spectra, count, rough + rest, squares - self._product(rest, totals)
 
     def _keep_some(self, spectra: Floats) -> None:
-        due = spectra[-int(self.count[0]) % self._spacing :: self._spacing]
-        self.sample = np.concatenate([self.sample, due], dtype=spectra.dtype)
-        while len(self.sample) > _LARGEST_SAMPLE:
-            self.sample, self._spacing = self.sample[::2], 2 * self._spacing
+        self._sample += list(spectra[-int(self.count[0]) % self._spacing :: self._spacing].copy())
+        while len(self._sample) > _LARGEST_SAMPLE:
+            self._sample, self._spacing = self._sample[::2], 2 * self._spacing
 
 
-def _chunks(cube: xr.DataArray) -> Iterator[Floats]:
-    """A cube's values in pieces that hold whole spectra, with the bands last."""
-    data = cube.transpose(..., BAND).data
-    if not isinstance(data, da.Array):
-        return iter([np.atleast_2d(data)])
-    if data.numblocks[-1] > 1:
-        data = data.rechunk({**dict.fromkeys(range(data.ndim), "auto"), data.ndim - 1: -1})
-    return (np.atleast_2d(block.compute()) for block in data.to_delayed().flat)
+def _rough_mean(spectra: Floats) -> Floats:
+    """Each band's mean over a few spectra, or over all for a band that those lack."""
+    mean = _mean(spectra[:: len(spectra) // _SPECTRA_FOR_A_ROUGH_MEAN + 1])
+    mean[np.isnan(mean)] = _mean(spectra[:, np.isnan(mean)])
+    return np.nan_to_num(mean)
+
+
+def _mean(spectra: Floats) -> Floats:
+    known = np.isfinite(spectra)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(spectra.sum(axis=0, dtype=float, where=known) / known.sum(axis=0))
 
 
 def _totals(spectra: Floats) -> Floats:

@@ -9,6 +9,7 @@ import xarray as xr
 from scipy.spatial import KDTree
 
 from bandwise.adapt.scenes import GRID_DIMS
+from bandwise.cube.loading import thread_count
 from bandwise.errors import InputError
 from bandwise.resampling.curves import Positions
 from bandwise.scales import UNKNOWN
@@ -81,14 +82,17 @@ def nearest_within(places: pd.DataFrame, others: pd.DataFrame, buffer: float) ->
     Distance is the larger of those along x and y, so the buffer of a square is a square.
     """
     found = np.full(len(places), -1)
+    groups, points = [at for _, at in _alike(places)], others[["x", "y"]].to_numpy()
     for (crs, extent), theirs in _alike(others):
-        tree = KDTree(others[["x", "y"]].values[theirs], balanced_tree=False)
-        for _, ours in _alike(places):
+        tree = KDTree(points[theirs], balanced_tree=False)
+        for ours in groups:
             moved = _moved(places.iloc[ours], crs)
             reach = (extent + moved.extent.max()) / 2 + buffer
             if len(moved):
                 bound = max(reach * (1 - _ROUNDING), 1e-12)
-                _, at = tree.query(moved[["x", "y"]], p=np.inf, distance_upper_bound=bound)
+                at = tree.query(
+                    moved[["x", "y"]], p=np.inf, distance_upper_bound=bound, workers=thread_count()
+                )[1]
                 hit = np.asarray(at) < theirs.size
                 rows = places.index.get_indexer(moved.index[hit])
                 found[rows] = others.index.values[theirs[np.asarray(at)[hit]]]

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -10,6 +11,7 @@ import xarray as xr
 
 from bandwise.adapt import storage
 from bandwise.adapt.arguments import locate_bands, require_counts, require_cube
+from bandwise.adapt.blocks import map_spectra
 from bandwise.adapt.moments import Moments
 from bandwise.cube.coords import BAND, attach, sensor_of
 from bandwise.cube.plan import valid_anywhere
@@ -46,9 +48,12 @@ class Step(ABC):
         for cube in [training] if isinstance(training, xr.DataArray) else training:
             require_cube(cube)
             if moments is None:
-                bands, scale = self._bands_to_fit(cube), _scale_of(physical(cube))
-                moments = Moments(len(bands), joint=self._joint)
-            moments.add(self._aligned(cube, bands, scale, self._fills_absent_bands))
+                bands = self._bands_to_fit(cube)
+            values = self._in_bands(cube, bands)
+            if moments is None:
+                moments, scale = Moments(len(bands), joint=self._joint), _scale_of(values)
+            self._require_scale(values, scale)
+            moments.add(values)
         if moments is None or not (kept := moments.count > 1).any():
             raise InputError(
                 f"The training data holds no two {'complete ' * self._joint}spectra. Check its "
@@ -61,7 +66,9 @@ class Step(ABC):
     def transform(self, cube: xr.DataArray) -> xr.DataArray:
         """Apply the fit to its bands, in any order. Lazy if the cube is; nothing is refitted."""
         require_cube(cube)
-        return self._apply(self._aligned(cube, self._bands, self._scale, self._fills_absent_bands))
+        values = self._in_bands(cube, self._bands)
+        self._require_scale(values, self._scale)
+        return self._apply(values)
 
     def record(self) -> storage.Record:
         """What :meth:`save` writes."""
@@ -104,9 +111,6 @@ class Step(ABC):
             raise InputError(f"This {type(self).__name__} is not fitted. Call .fit(training).")
         return self.sensor
 
-    def _per_band(self, name: str, like: xr.DataArray) -> xr.Variable:
-        return xr.Variable(BAND, self.statistics[name].astype(like.dtype))
-
     def _bands_to_fit(self, cube: xr.DataArray) -> Sensor:
         sensor, valid = sensor_of(cube), valid_anywhere(cube)
         if not (self._joint and valid.any()):
@@ -115,24 +119,25 @@ class Step(ABC):
             raise InputError(f"The limit is {MAX_JOINT_BANDS:,} bands. Resample the cube first.")
         return sensor.select(np.array(sensor.ids)[valid].tolist())
 
-    def _aligned(
-        self, cube: xr.DataArray, bands: Sensor, scale: dict[str, str], pad: bool
-    ) -> xr.DataArray:
-        """The cube's physical values in these bands. With ``pad``, those it lacks are NaN."""
-        name, cube = type(self).__name__, attach(physical(cube))
-        found = locate_bands(bands, sensor_of(cube), name)
+    def _require_scale(self, cube: xr.DataArray, scale: dict[str, str]) -> None:
         for key, theirs in _scale_of(cube).items():
             if len({theirs, scale[key]} - {UNKNOWN}) > 1:
                 raise InputError(
-                    f"This {name} was fitted on data with {key} {scale[key]!r}, and the cube has "
-                    f"{theirs!r}. Convert it with .spectral.to, or apply steps in the fitted order."
+                    f"This {type(self).__name__} was fitted on data with {key} {scale[key]!r}, and "
+                    f"the cube has {theirs!r}. Convert it with .spectral.to, or apply steps in the "
+                    "fitted order."
                 )
+
+    def _in_bands(self, cube: xr.DataArray, bands: Sensor) -> xr.DataArray:
+        """The cube's physical values in these bands, with NaN in absent ones that can be filled."""
+        name, cube = type(self).__name__, attach(cube)
+        found = locate_bands(bands, sensor_of(cube), name)
         if (found >= 0).all():
-            return cube if sensor_of(cube).ids == bands.ids else cube.isel({BAND: found})
-        if not pad:
+            return physical(cube if sensor_of(cube).ids == bands.ids else cube.isel({BAND: found}))
+        if not self._fills_absent_bands:
             absent = listing(np.array(bands.ids)[found < 0])
             raise InputError(f"The cube lacks band {absent}, on which this {name} was fitted.")
-        padded, present = cube.isel({BAND: found}), xr.Variable(BAND, found >= 0)
+        padded, present = physical(cube.isel({BAND: found})), xr.Variable(BAND, found >= 0)
         per_band = {name for name, coord in padded.coords.items() if BAND in coord.dims}
         padded = padded.drop_vars(per_band - {"valid", "status"}).where(present)
         return attach(padded.assign_coords(valid=padded.valid & present), bands)
@@ -164,7 +169,8 @@ class Imputer(Step):
     def _apply(self, cube: xr.DataArray) -> xr.DataArray:
         known = xr.ufuncs.isfinite(cube.variable)
         fill = ~known & known.any(BAND)
-        values = cube.variable.where(~fill, self._per_band("mean", cube)).transpose(*cube.dims)
+        mean = xr.Variable(BAND, self.statistics["mean"].astype(cube.dtype))
+        values = cube.variable.where(~fill, mean).transpose(*cube.dims)
         valid = cube.valid.variable
         before = cube.status.variable if "status" in cube.coords else STATUSES[COPIED]
         return cube.copy(deep=False, data=values.data).assign_coords(
@@ -195,7 +201,9 @@ class PCA(Step):
         }
 
     def _apply(self, cube: xr.DataArray) -> xr.DataArray:
-        scores = _scores(cube - self._per_band("mean", cube), self.statistics["axes"])
+        mean, axes = (self.statistics[name].astype(cube.dtype) for name in ("mean", "axes"))
+        scores = map_spectra(cube, lambda x: (x - mean) @ axes.T, cube.dtype, component=len(axes))
+        scores = scores.assign_coords(component=np.arange(1, len(axes) + 1))
         scores.attrs = {"quantity": "principal_components"}
         return scores.transpose(*("component" if dim == BAND else dim for dim in cube.dims))
 
@@ -216,20 +224,21 @@ class ReviewFlag(Step):
         count = min(self._COMPONENTS, kept.size - 1, int(moments.count[0]) // 10)
         spread = np.append(variances[:count], variances[count:].sum())
         fit = {"mean": moments.mean, "axes": axes[:count], "variances": spread + 1e-9 * spread[0]}
-        distances = self._distances(xr.DataArray(moments.sample, dims=("spectrum", BAND)), fit)
+        distances = _distances(fit, moments.sample)
         return fit | {"limit": np.asarray(np.quantile(distances, self._KEPT_SHARE))}
 
     def _apply(self, cube: xr.DataArray) -> xr.DataArray:
-        flags = ~(self._distances(cube, self.statistics) <= float(self.statistics["limit"]))
-        return flags.drop_attrs(deep=False).rename("review")
+        distances = map_spectra(cube, partial(_distances, self.statistics), np.float64)
+        return (~(distances <= float(self.statistics["limit"]))).rename("review")
 
-    @staticmethod
-    def _distances(cube: xr.DataArray, fit: dict[str, Floats]) -> xr.DataArray:
-        centred = cube - xr.Variable(BAND, fit["mean"])
-        squares = _scores(centred, fit["axes"]) ** 2
-        leading = squares / xr.Variable("component", fit["variances"][:-1])
-        rest = (centred**2).sum(BAND, skipna=False) - squares.sum("component")
-        return leading.sum("component") + rest / float(fit["variances"][-1])
+
+def _distances(fit: dict[str, Floats], spectra: Floats) -> Floats:
+    """Squared, for a ``ReviewFlag``'s statistics."""
+    centred = spectra - fit["mean"]
+    with np.errstate(invalid="ignore"):
+        squares = (centred @ fit["axes"].reshape(-1, centred.shape[1]).T) ** 2
+        rest = np.einsum("sb,sb->s", centred, centred) - squares.sum(axis=1)
+        return np.asarray(squares @ (1 / fit["variances"][:-1]) + rest / fit["variances"][-1])
 
 
 def _principal_axes(moments: Moments) -> tuple[Floats, Floats]:
@@ -238,13 +247,6 @@ def _principal_axes(moments: Moments) -> tuple[Floats, Floats]:
     axes = axes.T[::-1]
     signs = np.sign(np.take_along_axis(axes, np.abs(axes).argmax(axis=1)[:, None], axis=1))
     return np.maximum(variances[::-1], 0), axes * signs
-
-
-def _scores(centred: xr.DataArray, axes: Floats) -> xr.DataArray:
-    numbers = {"component": np.arange(1, len(axes) + 1)}
-    weights = xr.DataArray(axes.astype(centred.dtype), numbers, ("component", BAND))
-    scores: xr.DataArray = xr.dot(centred, weights, dim=BAND, optimize=True)
-    return scores
 
 
 def _scale_of(cube: xr.DataArray) -> dict[str, str]:

@@ -4,6 +4,8 @@ The weights of a target add up to 1 and there is no intercept. So a flat spectru
 the result is right in whatever unit the values have: fraction, percent or scaled integers.
 """
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -26,6 +28,7 @@ _LARGEST_LEVELLING = 4
 _GAP_FILLING_ROUNDS = 20
 _GAP_FILLING_NOISE = 1e-3
 _ROWS_AT_ONCE = 2048
+_CELLS_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,22 +132,38 @@ def _moments(spectra: Floats, centres: Floats) -> Floats:
     Moments taken pair by pair would come from different spectra, and their disagreement is far
     larger than the differences between neighbouring bands that the weights depend on.
     """
-    spectra = spectra[~np.isnan(spectra).all(axis=1)]
-    gaps = [(holes, rows) for holes, rows in _by_pattern(np.isnan(spectra)) if holes.any()]
-    for holes, rows in gaps:
+    lacking = np.isnan(spectra).sum(axis=1)
+    complete, filled = spectra[lacking == 0], spectra[(lacking > 0) & (lacking < centres.size)]
+    count, settled = len(complete) + len(filled), complete.T @ complete
+    known, patterns = np.nan_to_num(filled), _by_pattern(np.isnan(filled))
+    for holes, rows in patterns:
         distance = np.where(holes, np.inf, np.abs(centres - centres[holes, None]))
-        spectra[np.ix_(rows, holes)] = spectra[np.ix_(rows, distance.argmin(axis=1))]
-    moments: Floats = spectra.T @ spectra / len(spectra)
+        filled[rows[:, None], holes] = filled[rows[:, None], distance.argmin(axis=1)]
+    moments: Floats = (settled + filled.T @ filled) / count
     floor = _GAP_FILLING_NOISE**2 * (np.diagonal(moments).mean() or 1) * np.eye(centres.size)
-    for _ in range(_GAP_FILLING_ROUNDS if gaps else 0):
-        precision, unknown = np.linalg.inv(moments + floor), np.zeros_like(moments)
-        for holes, rows in gaps:
-            spread = np.linalg.inv(precision[holes][:, holes])
-            slopes = -spread @ precision[holes][:, ~holes]
-            spectra[np.ix_(rows, holes)] = spectra[rows][:, ~holes] @ slopes.T
-            unknown[np.ix_(holes, holes)] += rows.size * spread
-        moments = (spectra.T @ spectra + unknown) / len(spectra)
+    batches = list(_in_batches(patterns))
+    for _ in range(_GAP_FILLING_ROUNDS if patterns else 0):
+        precision, unknown = np.linalg.inv(moments + floor), np.zeros(moments.size)
+        pull = known @ precision
+        for holes, rows, counts in batches:
+            pairs = holes[:, :, None] * centres.size + holes[:, None]
+            spread, cells = np.linalg.inv(precision.take(pairs)), (rows[:, :, None], holes[:, None])
+            filled[cells] = -pull[cells] @ spread
+            np.add.at(unknown, pairs.ravel(), (counts[:, None, None] * spread).ravel())
+        moments = (settled + filled.T @ filled + unknown.reshape(moments.shape)) / count
     return moments
+
+
+def _in_batches(patterns: list[tuple[Flags, Positions]]) -> Iterator[tuple[Positions, ...]]:
+    """Patterns of like size, stacked: their holes, their rows padded by repeats, and how many."""
+    alike = defaultdict(list)
+    for holes, rows in patterns:
+        padded = np.resize(rows, 2 ** (rows.size - 1).bit_length())
+        alike[holes.sum(), padded.size].append((np.flatnonzero(holes), padded, rows.size))
+    for (width, _), group in alike.items():
+        step = _CELLS_AT_ONCE // width**2 + 1
+        for start in range(0, len(group), step):
+            yield tuple(map(np.array, zip(*group[start : start + step], strict=True)))
 
 
 def _by_pattern(flags: Flags) -> list[tuple[Flags, Positions]]:
@@ -153,4 +172,4 @@ def _by_pattern(flags: Flags) -> list[tuple[Flags, Positions]]:
     keys = packed.view(f"V{packed.shape[1]}")[:, 0]
     order = np.argsort(keys, kind="stable")
     starts = np.flatnonzero(keys[order][1:] != keys[order][:-1]) + 1
-    return [(flags[rows[0]], rows) for rows in np.split(order, starts)]
+    return [(flags[rows[0]], rows) for rows in np.split(order, starts) if rows.size]
