@@ -34,6 +34,19 @@ def test_an_alternative_is_matched_by_id(no_compute):
     assert_allclose(sweep.value.sel(case="2B"), cube.spectral.resample("S2B").sel(band=ids))
 
 
+def test_cases_that_share_a_pass_are_as_if_resampled_alone():
+    cube, reads = random_cube(SOURCE), []
+    cube[30, 1, 1] = np.nan
+    lazy = cube.chunk().data
+    counted = cube.copy(data=lazy.map_blocks(lambda b: reads.append(1) or b, meta=lazy._meta))
+    shifts = np.linspace(-20, 20, 70)
+    sweep = sensitivity(counted, TARGET, shifts=shifts).value.compute()
+    assert len(reads) == 1
+    for case in 1, 60, 61, 70:
+        moved = bands((550 + shifts[case - 1], 40), (700 + shifts[case - 1], 60))
+        assert_allclose(sweep[case], cube.spectral.resample(moved), atol=1e-5)
+
+
 def test_a_case_that_loses_bands_says_so():
     sweep = sensitivity(RAMP, TARGET, shifts=[300, 900])
     assert sweep.valid.values.tolist() == [[True, True], [True, False], [False, False]]

@@ -14,11 +14,13 @@ from numpy.typing import ArrayLike
 from bandwise.analysis.quiet import resample_quietly
 from bandwise.cube.coords import BAND, LABELS, sensor_of
 from bandwise.cube.options import resampling_options
+from bandwise.cube.plan import valid_anywhere
 from bandwise.cube.values import physical
 from bandwise.errors import CoverageError, InputError, listing
 from bandwise.html import html_report
 from bandwise.io import targets
 from bandwise.resampling.options import METHODS, Irradiance, Method, Options
+from bandwise.resampling.resampler import Resampler, resampler
 from bandwise.sensors import Sensor
 from bandwise.units import Floats
 
@@ -47,8 +49,8 @@ class Evaluation:
         self.truth = truth
         self._methods = list(estimates)
         self._estimates = np.stack([_like(truth, name, estimates[name]) for name in estimates])
-        errors = self._estimates - truth.values
-        self._errors = np.where(np.isfinite(errors).all(axis=0), errors, np.nan)
+        self._errors = self._estimates - truth.values
+        np.copyto(self._errors, np.nan, where=~np.isfinite(self._errors).all(axis=0))
 
     @cached_property
     def estimates(self) -> xr.DataArray:
@@ -169,17 +171,25 @@ def observe(
     spectra: xr.DataArray, sensor: Sensor, irradiance: Irradiance | None = None
 ) -> xr.DataArray:
     """What a sensor measures of spectra that run in straight lines between their samples."""
-    _require_fine_sampling(sensor_of(spectra), sensor)
-    options = Options("integrate", TRUTH_COVERAGE, irradiance=irradiance)
-    try:
-        measured = resample_quietly(spectra, sensor, options)
-    except CoverageError:
-        raise CoverageError(
-            f"The spectra, {sensor_of(spectra)}, cover no whole band of {sensor}. Give spectra "
-            "over that sensor's range."
-        ) from None
+    measured = resample_quietly(spectra, sensor, observation(spectra, sensor, irradiance).options)
     # These stand for measurements, so they carry no labels of a resampling.
     return physical(measured.drop_vars(LABELS), masked=False).compute()
+
+
+def observation(
+    spectra: xr.DataArray, sensor: Sensor, irradiance: Irradiance | None = None
+) -> Resampler:
+    """The weights of :func:`observe`."""
+    samples = sensor_of(spectra)
+    options = Options("integrate", TRUTH_COVERAGE, irradiance=irradiance)
+    _require_fine_sampling(samples, sensor)
+    weights = resampler(samples, valid_anywhere(spectra), sensor, options)
+    if not weights.available.any():
+        raise CoverageError(
+            f"The spectra, {samples}, cover no whole band of {sensor}. Give spectra over that "
+            "sensor's range."
+        )
+    return weights
 
 
 def _require_fine_sampling(samples: Sensor, sensor: Sensor) -> None:
@@ -205,11 +215,14 @@ def _like(truth: xr.DataArray, method: str, values: ArrayLike) -> Floats:
 
 def _metrics(errors: Floats) -> dict[str, Floats]:
     """Each figure along the last axis; NaN where there is nothing to compare."""
-    count = np.isfinite(errors).sum(axis=-1)
-    count = np.where(count > 0, count, np.nan)
+    missing = np.isnan(errors)
+    count = errors.shape[-1] - np.count_nonzero(missing, axis=-1)
+    count, known = np.where(count > 0, count, np.nan), np.where(missing, 0, errors)
+    bias, squares = known.sum(axis=-1), np.einsum("...i,...i", known, known)
+    sizes = np.abs(known, out=known)
     return {
-        "rmse": np.sqrt(np.nansum(errors**2, axis=-1) / count),
-        "mae": np.nansum(np.abs(errors), axis=-1) / count,
-        "max": np.fmax.reduce(np.abs(errors), axis=-1),
-        "bias": np.nansum(errors, axis=-1) / count,
+        "rmse": np.sqrt(squares / count),
+        "mae": sizes.sum(axis=-1) / count,
+        "max": np.where(count > 0, sizes.max(axis=-1), np.nan),
+        "bias": bias / count,
     }

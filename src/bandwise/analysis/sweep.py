@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from bandwise.analysis.quiet import resample_quietly
-from bandwise.cube.coords import LABELS, attach, sensor_of, spectral_dim
+from bandwise.cube.coords import BAND, LABELS, attach, sensor_of, spectral_dim
 from bandwise.cube.options import resampling_options
 from bandwise.cube.plan import plan_for
 from bandwise.cube.resample import resample
@@ -70,13 +70,16 @@ def sensitivity(
     cases = _cases(sensor_of(cube) if vary == "source" else target, shifts, widths, responses or {})
     nominal = resample(cube, target, settings)
 
-    results = [nominal]
-    for case in cases[1:]:
-        if vary == "source":
-            varied = attach(cube, case.sensor, dim=spectral_dim(cube))
-            results.append(_resampled_like(nominal, varied, target, settings))
-        else:
-            results.append(_resampled_like(nominal, cube, case.sensor, settings))
+    results, others = [nominal], [case.sensor for case in cases[1:]]
+    if vary == "source":
+        for other in others:
+            varied = attach(cube, other, dim=spectral_dim(cube))
+            results += _resampled_like(nominal, varied, [target], settings)
+    else:
+        # One pass over the pixels serves as many cases as give no more bands than it reads.
+        step = max(len(sensor_of(cube)) // len(target), 1)
+        for start in range(0, len(others), step):
+            results += _resampled_like(nominal, cube, others[start : start + step], settings)
 
     stacked = np.stack([magnitude(result) for result in results])
     dims, like = ("case", *nominal.dims), nominal["valid"]
@@ -116,14 +119,27 @@ def altered(sensor: Sensor, shift_nm: float = 0.0, width_factor: float = 1.0) ->
 
 
 def _resampled_like(
-    nominal: xr.DataArray, cube: xr.DataArray, target: Sensor, options: Options
-) -> xr.DataArray:
-    """A case that loses every band is a finding, not an error."""
-    plan = plan_for(cube, target, options)
+    nominal: xr.DataArray, cube: xr.DataArray, targets: list[Sensor], options: Options
+) -> list[xr.DataArray]:
+    """The cube in each target's bands. A case that loses every band is a finding, not an error."""
+    size, joined = len(targets[0]), _joined(targets)
+    parts = [{BAND: slice(start, start + size)} for start in range(0, len(joined), size)]
+    plan = plan_for(cube, joined, options)
     if plan.labels.valid.any():
-        return resample_quietly(cube, target, options)
-    labels = {name: plan.coords[name].variable for name in _LABELS}
-    return nominal.copy(False, nominal.data * np.nan).assign_coords(labels)
+        return list(map(resample_quietly(cube, joined, options).isel, parts))
+    lost = nominal.copy(False, nominal.data * np.nan)
+    return [lost.assign_coords({n: plan.coords[n].variable[at] for n in _LABELS}) for at in parts]
+
+
+def _joined(sensors: list[Sensor]) -> Sensor:
+    """One sensor with the bands of all. A lone one keeps its ids, which tell twin bands apart."""
+    if len(sensors) == 1:
+        return sensors[0]
+    return Sensor(
+        np.concatenate([sensor.centres_nm for sensor in sensors]),
+        np.concatenate([sensor.fwhm_nm for sensor in sensors]),
+        responses=[response for sensor in sensors for response in sensor.responses],
+    )
 
 
 def _cases(sensor: Sensor, shifts: Any, widths: Any, responses: Mapping[str, Any]) -> list[_Case]:

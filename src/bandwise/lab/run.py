@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from bandwise.analysis.evaluation import Evaluation, observe
+from bandwise.analysis.evaluation import Evaluation, observation
 from bandwise.analysis.sweep import altered
 from bandwise.catalogue import sensors as catalogue
+from bandwise.cube.coords import BAND, attach
 from bandwise.cube.plan import Plan, format_coverage
 from bandwise.io.text.csv_out import escape
 from bandwise.lab import curve
@@ -50,21 +51,18 @@ def run(settings: Settings) -> Result:
     source, target = _source(settings), _target(settings)
     distance = np.abs(source.centres_nm - settings.mask_centre)
     masked = (distance <= settings.mask_width / 2) & (settings.mask_width > 0)
-    seen = np.where(masked, np.nan, _observed(source).data)
-    truth = _observed(_shifted(target, settings.shift))
+    seen = np.where(masked, np.nan, _observed(source))
+    truth = _observed(altered(target, settings.shift) if settings.shift else target)
     options = Options("match", settings.min_coverage, settings.max_gap or None)
 
     def resampling(**changes: Any) -> Resampler:
         return resampler(source, ~np.isnan(seen), target, replace(options, **changes))
 
-    # For one spectrum, preparing the pixel kernel would take longer than all the rest.
-    estimates: dict[str, Floats] = {
-        m: resampling(method=m).matrix() @ np.nan_to_num(seen) for m in _METHODS
-    }
+    estimates: dict[str, Floats] = {m: _applied(resampling(method=m), seen) for m in _METHODS}
     estimates["ideal_centre"] = np.interp(
         target.centres_nm, curve.WAVELENGTH_NM, curve.spectrum().data, np.nan, np.nan
     )
-    evaluation = Evaluation(truth, estimates)
+    evaluation = Evaluation(attach(xr.DataArray(truth, dims=BAND), target), estimates)
 
     plan = Plan(resampling())
     kept = set(evaluation.kept)
@@ -87,7 +85,7 @@ def run(settings: Settings) -> Result:
             "coverage": [float(format_coverage(share)) for share in plan.labels.coverage],
             "status": plan.labels.status.tolist(),
             "kept": [band in kept for band in target.ids],
-            "truth": plain(truth.data),
+            "truth": plain(truth),
             **{method: plain(values) for method, values in estimates.items()},
             "reason": plan.labels.reason,
         },
@@ -120,13 +118,14 @@ def _target(settings: Settings) -> Sensor:
     return Sensor(_TARGET_CENTRES_NM, settings.target_fwhm)
 
 
-def _shifted(target: Sensor, shift_nm: float) -> Sensor:
-    return altered(target, shift_nm) if shift_nm else target
-
-
 @lru_cache(maxsize=64)
-def _observed(sensor: Sensor) -> xr.DataArray:
-    return observe(curve.spectrum(), sensor)
+def _observed(sensor: Sensor) -> Floats:
+    return _applied(observation(curve.spectrum(), sensor), curve.spectrum().data)
+
+
+def _applied(weights: Resampler, spectrum: Floats) -> Floats:
+    """For one spectrum, preparing the pixel kernel would take longer than all the rest."""
+    return weights.matrix() @ np.nan_to_num(spectrum)
 
 
 def _view(centres_nm: Floats) -> list[float]:

@@ -1,12 +1,12 @@
 """The lab as a page on this machine. It serves its own files and numbers, nothing else."""
 
+import json
 from contextlib import suppress
 from dataclasses import asdict
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from socketserver import TCPServer
-from threading import Lock
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -32,8 +32,6 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
-# Runs share caches and the warning filters, so they take turns.
-_RUNNING = Lock()
 
 
 class LabServer(ThreadingHTTPServer):
@@ -46,7 +44,7 @@ class LabServer(ThreadingHTTPServer):
             raise InputError(
                 f"Cannot listen on port {port}: {error.strerror}. Choose another with --port."
             ) from error
-        # Load the kernel and fill the caches now, so that no visitor waits for it.
+        # Fill the caches now, so that no visitor waits for that.
         for experiment in EXPERIMENTS:
             run(experiment.settings)
         for name in catalogue.names():
@@ -83,14 +81,14 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _run(self, given: dict[str, str], *, as_csv: bool) -> None:
         try:
-            with _RUNNING:
-                result = run(Settings.from_text(given))
+            result = run(Settings.from_text(given))
         except BandwiseError as error:
             self._reply(str(error), status=HTTPStatus.BAD_REQUEST)
         else:
-            self._reply(
-                *((to_csv(result), "text/csv") if as_csv else (to_json(result), "application/json"))
-            )
+            if as_csv:
+                self._reply(to_csv(result), "text/csv")
+            else:
+                self._reply(json.dumps(result, allow_nan=False), "application/json")
 
     def _reply(self, text: str, kind: str = "text/plain", status: int = HTTPStatus.OK) -> None:
         body = text.encode()
