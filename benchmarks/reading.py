@@ -134,7 +134,7 @@ def cube_of(values):
 
 
 def print_read_heading():
-    print(f"\n{'Read':38}  open ms  library s  .values s  ratio  chunks s  ratio")
+    print(f"\n{'Read':38}  open ms  library s  .load() s  ratio  chunks s  ratio")
 
 
 def time_read(name, path, library_read):
@@ -142,7 +142,7 @@ def time_read(name, path, library_read):
     jobs = {
         "open": lambda: bw.open(path),
         "library": library_read,
-        "values": lambda: bw.open(path).values,
+        "load": lambda: bw.open(path).load(),
         "chunks": lambda: bw.open(path).data.map_blocks(first).compute(),
     }
     opening, library, loaded, streamed = best_of(jobs, ROUNDS).values()

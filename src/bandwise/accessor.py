@@ -11,6 +11,7 @@ import xarray as xr
 
 from bandwise.cube import masks, ortho, quantities, resample, toa
 from bandwise.cube.coords import BAND, Cube, attach, sensor_of, with_band_variables_as_coords
+from bandwise.cube.loading import speed_up_loading
 from bandwise.cube.options import resampling_options
 from bandwise.cube.plan import Plan, plan_for, require_same_bands
 from bandwise.cube.realignment import keep_wavelengths_aligned
@@ -292,5 +293,6 @@ class CubeAccessor(SpectralAccessor[xr.DataArray]):
 
 
 keep_wavelengths_aligned()
+speed_up_loading()
 xr.register_dataarray_accessor("spectral")(CubeAccessor)
 xr.register_dataset_accessor("spectral")(SpectralAccessor)

@@ -8,8 +8,8 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from bandwise.cube.store_view import StoreView
-from bandwise.cube.stored import Window, stored_behind
+from bandwise.cube.store import StoreView, Window, inside, window_shape
+from bandwise.cube.stored import stored_behind
 from bandwise.cube.values import Data, hidden_behind, hide
 
 
@@ -38,11 +38,7 @@ class _Cropped(StoreView):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return tuple(part.stop - part.start for part in self.window)
+        return window_shape(self.window)
 
     def read(self, window: Window, wanted: NDArray[np.bool_]) -> NDArray[Any]:
-        moved = (
-            slice(own.start + part.start, own.start + part.stop)
-            for own, part in zip(self.window, window, strict=True)
-        )
-        return self.store.read(tuple(moved), wanted)
+        return self.store.read(inside(self.window, window), wanted)

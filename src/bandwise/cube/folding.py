@@ -18,6 +18,7 @@ from dask.local import get_sync
 from numpy.typing import NDArray
 
 from bandwise.cube.coords import spectral_dim
+from bandwise.cube.loading import as_dask
 from bandwise.cube.mapping import MapSource, map_bands, mapped_behind
 from bandwise.cube.values import Data, magnitude, with_unit_of
 from bandwise.resampling.bandmap import BandMap
@@ -50,13 +51,11 @@ def clip_bands(values: NDArray[Any], axis: int, limits: Floats) -> NDArray[Any]:
 
 
 def as_lazy(cube: xr.DataArray) -> xr.DataArray:
-    """A cube in memory as one chunk. ``cube.chunk()`` would copy it and hash it."""
-    data, name = magnitude(cube), f"memory-{uuid4().hex}"
+    """A cube in memory as one chunk, without a copy."""
+    data = magnitude(cube)
     if isinstance(data, da.Array):
         return cube
-    graph, chunks = {(name, *[0] * data.ndim): data}, [(size,) for size in data.shape]
-    lazy = da.Array(graph, name, chunks, meta=np.empty((0,) * data.ndim, data.dtype))
-    return cube.copy(deep=False, data=with_unit_of(cube, lazy))
+    return cube.copy(deep=False, data=with_unit_of(cube, as_dask(data)))
 
 
 def in_one_pass(cube: xr.DataArray, steps: Callable[[xr.DataArray], xr.DataArray]) -> xr.DataArray:

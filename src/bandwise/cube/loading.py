@@ -1,22 +1,55 @@
-"""Loading a whole file-backed array without first making each chunk and then joining them."""
+"""Between NumPy and dask without a copy.
 
-import itertools
-from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any
+dask makes every chunk and then joins them, which takes twice the memory and most of the time. An
+array that can put its chunks straight in their place does so for ``.values``, ``.load()`` and
+``.compute()``. xarray refuses two types of dask array in one object, so that is no subclass.
+"""
+
+from collections.abc import Callable
+from functools import partial, wraps
+from threading import Lock
+from typing import Any
+from uuid import uuid4
 from weakref import proxy
 
 import dask
 import dask.array as da
 import numpy as np
-from dask import threaded
+import xarray as xr
+from dask import local, threaded
+from dask.array.core import normalize_chunks, slices_from_chunks
 from dask.base import get_scheduler
 from dask.system import CPU_COUNT
 from numpy.typing import NDArray
 
-from bandwise.resampling.decode import decode_into
+from bandwise.cube.lineage import Lineage
+from bandwise.cube.store import Window
 
-if TYPE_CHECKING:
-    from bandwise.cube.stored import StoredPixels
+
+class Canvas:
+    """An array that threads fill part by part, in the memory order of the first part."""
+
+    def __init__(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
+        self.shape, self._dtype, self._lock = shape, dtype, Lock()
+        self._values: NDArray[Any] | None = None
+
+    def part(self, window: Window, like: NDArray[Any] | None = None) -> NDArray[Any]:
+        with self._lock:
+            if self._values is None:
+                strides = np.zeros(len(self.shape)) if like is None else np.abs(like.strides)
+                order = np.argsort(-strides, kind="stable")
+                values = np.empty([self.shape[axis] for axis in order], self._dtype)
+                self._values = values.transpose(np.argsort(order))
+        return self._values[window]
+
+    def finished(self) -> NDArray[Any]:
+        return self.part(())
+
+
+# Gives the dask collections that fill a canvas with an array's values when they are computed.
+Painting = Callable[[Canvas], Any]
+
+_PAINTINGS: Lineage[Painting] = Lineage()
 
 
 def thread_count() -> int:
@@ -24,31 +57,42 @@ def thread_count() -> int:
     return int(dask.config.get("num_workers", None) or CPU_COUNT)
 
 
-def load_in_place(array: Any, pixels: "StoredPixels") -> None:
-    """Make ``.values`` of a file's dask array take half the time and memory.
-
-    xarray refuses two types of dask array in one object, so this is no subclass.
-    """
-    own: Any = proxy(array)
-
-    def as_numpy(dtype: Any = None, copy: Any = None) -> NDArray[Any]:
-        here = get_scheduler(collections=[own]) is threaded.get
-        if here and own.name == pixels.name and pixels.axis == 0 and pixels.ndim > 1:
-            return np.asarray(_loaded(pixels, own.chunks[1]), dtype)
-        return np.asarray(da.Array.copy(own).compute(), dtype)
-
-    array.__array__ = as_numpy
+def as_dask(data: NDArray[Any], chunks: Any = -1) -> da.Array:
+    """Views of an array in memory. ``da.from_array`` would copy it and hash it."""
+    name, sizes = f"memory-{uuid4().hex}", normalize_chunks(chunks, data.shape)
+    places = zip(np.ndindex(*map(len, sizes)), slices_from_chunks(sizes), strict=True)
+    graph = {(name, *at): data[window] for at, window in places}
+    return da.Array(graph, name, sizes, meta=np.empty((0,) * data.ndim, data.dtype))
 
 
-def _loaded(pixels: "StoredPixels", heights: tuple[int, ...]) -> NDArray[Any]:
-    """Threads decode rows straight into their place."""
-    values, packing = np.empty(pixels.shape, pixels.dtype), pixels.packing_of(slice(None))
+def load_in_place(array: Any, painting: Painting) -> None:
+    """Load the array with ``painting``, for as long as nothing has been done to it."""
+    _PAINTINGS.remember(array, painting)
+    array.__array__ = array.to_numpy = partial(_as_numpy, proxy(array))
 
-    def load(rows: tuple[int, int]) -> None:
-        window = [slice(0, size) for size in pixels.shape]
-        window[1] = slice(*rows)
-        decode_into(values, rows[0], pixels.store.read(tuple(window), ~pixels.blank), packing)
 
-    with ThreadPoolExecutor(thread_count()) as pool:
-        list(pool.map(load, itertools.pairwise(itertools.accumulate(heights, initial=0))))
-    return values
+def speed_up_loading() -> None:
+    """Wrap ``DataArray.load``, which has no hook. Other arrays pass through untouched."""
+    load = xr.DataArray.load
+
+    @wraps(load)
+    def wrapped(self: xr.DataArray, **options: Any) -> xr.DataArray:
+        if self.chunks and not options and (values := _painted(self.data)) is not None:
+            self.data = values
+        return load(self, **options)
+
+    xr.DataArray.load = wrapped  # type: ignore[method-assign]
+
+
+def _as_numpy(array: Any, dtype: Any = None, copy: Any = None) -> NDArray[Any]:
+    values = _painted(array)
+    return np.asarray(array.copy().compute() if values is None else values, dtype)
+
+
+def _painted(array: Any) -> NDArray[Any] | None:
+    painting = _PAINTINGS.of(array)
+    if painting is None or get_scheduler(collections=[array]) not in (threaded.get, local.get_sync):
+        return None
+    canvas = Canvas(array.shape, array.dtype)
+    dask.persist(painting(canvas))
+    return canvas.finished()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial, reduce
 from operator import and_
 from typing import Any
@@ -14,7 +15,8 @@ from numpy.typing import NDArray
 
 from bandwise.cube.coords import BAND, mask_of, spectral_dim
 from bandwise.cube.lineage import Lineage
-from bandwise.cube.loading import thread_count
+from bandwise.cube.loading import Canvas, as_dask, load_in_place, thread_count
+from bandwise.cube.store import Window
 from bandwise.cube.stored import CHUNK_BYTES, StoredPixels, stored_behind
 from bandwise.cube.values import (
     Data,
@@ -60,7 +62,8 @@ def map_bands(cube: xr.DataArray, source: MapSource) -> xr.Variable:
         keep = None if keep is None else np.asarray(keep)
         return xr.Variable(dims, source().apply(np.asarray(data), axis, packing, keep=keep))
     if (stored := stored_behind(data)) and _is_whole_story(stored, packing, source()):
-        result = _from_file(stored, _whole_spectra(data, axis).chunks, keep, source)
+        chunks = _whole_spectra(data, axis).chunks
+        result = _lazily(stored, keep, chunks, axis, stored.packing, None, source)
     else:
         result = _from_dask(data, axis, packing, keep, source)
 
@@ -124,22 +127,6 @@ def _whole_spectra(data: da.Array, axis: int) -> Any:
     return data.rechunk({**others, axis: -1}, block_size_limit=CHUNK_BYTES)
 
 
-def _from_file(stored: StoredPixels, chunks: Any, keep: Data | None, source: MapSource) -> Data:
-    function = partial(_read_and_apply, stored)
-    return _lazily(function, (), keep, chunks, stored.axis, stored.dtype, source)
-
-
-def _read_and_apply(
-    stored: StoredPixels, keep: Flags | None, *, source: MapSource, threads: int, block_info: Any
-) -> NDArray[Any]:
-    window = [slice(*ends) for ends in block_info[None]["array-location"]]
-    window[stored.axis] = slice(0, stored.blank.size)
-    wanted = np.zeros(stored.blank.size, dtype=bool)
-    wanted[source().needed] = True
-    numbers = stored.store.read(tuple(window), wanted)
-    return source().apply(numbers, stored.axis, stored.packing, threads, keep=keep)
-
-
 def _from_dask(
     data: da.Array, axis: int, packing: Packing, keep: Data | None, source: MapSource
 ) -> Data:
@@ -150,44 +137,69 @@ def _from_dask(
         data = data.blocks[(slice(None),) * axis + (chunks.tolist(),)]
     data = _whole_spectra(data, axis)
     held = np.flatnonzero(np.isin(chunk_of, chunks))
-    function = partial(_apply_to_block, axis=axis, packing=packing, held=held)
-    return _lazily(function, (data,), keep, data.chunks, axis, physical_dtype(data.dtype), source)
-
-
-def _apply_to_block(
-    block: NDArray[Any],
-    keep: Flags | None,
-    *,
-    axis: int,
-    packing: Packing,
-    held: NDArray[np.intp],
-    source: MapSource,
-    threads: int,
-) -> NDArray[Any]:
-    return source().apply(block, axis, packing, threads, held, keep)
+    return _lazily(data, keep, data.chunks, axis, packing, held, source)
 
 
 def _lazily(
-    function: Callable[..., NDArray[Any]],
-    arrays: tuple[da.Array, ...],
+    pixels: da.Array | StoredPixels,
     keep: Data | None,
     chunks: Any,
     axis: int,
-    dtype: np.dtype[Any],
+    packing: Packing,
+    held: NDArray[np.intp] | None,
     source: MapSource,
 ) -> Data:
     # dask spreads blocks over the cores. With too few blocks, each one spreads itself.
     threads = max(1, thread_count() // math.prod(map(len, chunks)))
     if keep is not None:
-        pixels = (*chunks[:axis], (1,), *chunks[axis + 1 :])
-        whole: Data = np.broadcast_to(keep, tuple(map(sum, pixels)))
-        lazy = isinstance(whole, da.Array)
-        keep = whole.rechunk(pixels) if lazy else da.from_array(whole, pixels, name=False)
-    return da.map_blocks(
-        partial(function, source=source, threads=threads),
-        *arrays,
-        keep,
-        chunks=(*chunks[:axis], (source().size,), *chunks[axis + 1 :]),
-        name=f"resample-{uuid4().hex}",
-        meta=np.empty((0,) * len(chunks), dtype),
-    )
+        sizes = (*chunks[:axis], (1,), *chunks[axis + 1 :])
+        whole: Data = np.broadcast_to(keep, tuple(map(sum, sizes)))
+        keep = whole.rechunk(sizes) if isinstance(whole, da.Array) else as_dask(whole, sizes)
+    # A copy, which a later assignment to the cube does not reach.
+    pixels = pixels.copy() if isinstance(pixels, da.Array) else pixels
+    job = _BlockJob(source, axis, packing, held, threads)
+
+    def blocks(canvas: Canvas | None) -> Data:
+        return da.map_blocks(
+            partial(job.run, canvas),
+            pixels,
+            keep,
+            chunks=(*chunks[:axis], (source().size,), *chunks[axis + 1 :]),
+            name=f"resample-{uuid4().hex}",
+            meta=np.empty((0,) * len(chunks), physical_dtype(pixels.dtype)),
+        )
+
+    result = blocks(None)
+    load_in_place(result, blocks)
+    return result
+
+
+@dataclass(frozen=True, eq=False)
+class _BlockJob:
+    source: MapSource
+    axis: int
+    packing: Packing
+    held: NDArray[np.intp] | None
+    threads: int
+
+    def run(
+        self,
+        canvas: Canvas | None,
+        pixels: NDArray[Any] | StoredPixels,
+        keep: Flags | None,
+        block_info: Any,
+    ) -> NDArray[Any]:
+        window = tuple(slice(*ends) for ends in block_info[None]["array-location"])
+        band_map = self.source()
+        if isinstance(pixels, StoredPixels):
+            pixels = _read(pixels, window, band_map)
+        bands_first = np.moveaxis(np.empty((2,) * pixels.ndim), 0, self.axis)
+        into = canvas and canvas.part(window, like=bands_first)
+        return band_map.apply(pixels, self.axis, self.packing, self.threads, self.held, keep, into)
+
+
+def _read(stored: StoredPixels, window: Window, band_map: BandMap) -> NDArray[Any]:
+    wanted = np.zeros(stored.blank.size, dtype=bool)
+    wanted[band_map.needed] = True
+    axis = stored.axis
+    return stored.store.read((*window[:axis], slice(0, wanted.size), *window[axis + 1 :]), wanted)

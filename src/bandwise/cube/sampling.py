@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 
 from bandwise.cube.coords import Cube, spectral_dim
 from bandwise.cube.lineage import Lineage
-from bandwise.cube.stored import CHUNK_BYTES, Window, stored_behind
+from bandwise.cube.store import Window
+from bandwise.cube.stored import CHUNK_BYTES, stored_behind
 from bandwise.cube.values import Data, hidden_behind, hide, magnitude
 from bandwise.errors import BandwiseWarning, InputError
 

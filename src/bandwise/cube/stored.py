@@ -7,18 +7,21 @@ float copy of them.
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from functools import partial
+from typing import Any
 from uuid import uuid4
-from weakref import WeakValueDictionary
 
+import dask
 import dask.array as da
 import numpy as np
 import xarray as xr
-from dask.array.core import normalize_chunks
+from dask.array.core import normalize_chunks, slices_from_chunks
 from numpy.typing import NDArray
 
 from bandwise.cube.coords import BAND
-from bandwise.cube.loading import load_in_place
+from bandwise.cube.lineage import Lineage
+from bandwise.cube.loading import Canvas, load_in_place
+from bandwise.cube.store import Store, Window, inside, pieces_of, whole_window, window_shape
 from bandwise.errors import InputError, listing
 from bandwise.resampling.decode import decode
 from bandwise.resampling.packing import Packing, physical_dtype
@@ -26,33 +29,7 @@ from bandwise.resampling.packing import Packing, physical_dtype
 CHUNK_BYTES = 64 * 2**20
 MAX_CHUNK_BYTES = 300 * 2**20
 
-Window = tuple[slice, ...]
 Chunks = str | int | Mapping[str, Any] | tuple[Any, ...] | None
-
-
-class Store(Protocol):
-    """The raw numbers of a file. It can be pickled, and read from several threads at once."""
-
-    @property
-    def dims(self) -> tuple[str, ...]:
-        """Dimension names, one of which is ``band``."""
-
-    @property
-    def shape(self) -> tuple[int, ...]: ...
-
-    @property
-    def dtype(self) -> np.dtype[Any]: ...
-
-    @property
-    def blocks(self) -> tuple[int, ...]:
-        """The shape of the smallest piece that is cheap to read, such as a compressed tile."""
-
-    def read(self, window: Window, wanted: NDArray[np.bool_]) -> NDArray[Any]:
-        """The numbers in ``window``, one slice with a start and a stop per dimension.
-
-        ``wanted`` flags the bands of the window that will be looked at; the others may hold
-        anything. The result may be a read-only view, in any memory order and byte order.
-        """
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,11 +60,23 @@ class StoredPixels:
 
     def __getitem__(self, key: tuple[slice | int, ...]) -> NDArray[Any]:
         window, within = _enclosing_window(key, self.shape)
-        if any(part.start == part.stop for part in window):
-            return np.empty([part.stop - part.start for part in window], self.dtype)[within]
-        bands = window[self.axis]
-        numbers = self.store.read(window, ~self.blank[bands])
-        return decode(numbers, self.axis, self.packing_of(bands))[within]
+        canvas = Canvas(window_shape(window), self.dtype)
+        if all(canvas.shape):
+            self._decode(window, canvas, whole_window(canvas.shape))
+        return canvas.finished()[within]
+
+    def _decode(self, window: Window, canvas: Canvas, place: Window) -> None:
+        axis, blank = self.axis, self.blank[window[self.axis]]
+        left_out = blank.copy()
+        for part, numbers in pieces_of(self.store, window, ~blank):
+            packing = self.packing_of(inside(window, part)[axis])
+            decode(numbers, axis, packing, canvas.part(inside(place, part), like=numbers))
+            left_out[part[axis]] = False
+        np.moveaxis(canvas.part(place), axis, 0)[left_out] = np.nan
+
+    def _painting(self, chunks: Any, canvas: Canvas) -> list[Any]:
+        paint = dask.delayed(lambda window: self._decode(window, canvas, window), traverse=False)
+        return [paint(window) for window in slices_from_chunks(chunks)]
 
     def packing_of(self, bands: slice) -> Packing:
         """The packing of some bands, under which the blank ones are NaN."""
@@ -104,8 +93,8 @@ class StoredPixels:
             fancy=False,
             meta=np.empty((0,) * self.ndim, self.dtype),
         )
-        _BY_DASK_NAME[array.name] = self
-        load_in_place(array, self)
+        _OPENED.remember(array, self)
+        load_in_place(array, partial(self._painting, array.chunks))
         return xr.Variable(self.store.dims, array)
 
     def _chunks(self, asked: Chunks) -> Any:
@@ -124,13 +113,12 @@ class StoredPixels:
         return normalize_chunks(sizes, self.shape, dtype=self.dtype)
 
 
-# The dask graph keeps an entry alive. Any operation on the array gives it another name.
-_BY_DASK_NAME: WeakValueDictionary[str, StoredPixels] = WeakValueDictionary()
+_OPENED: Lineage[StoredPixels] = Lineage()
 
 
 def stored_behind(data: object) -> StoredPixels | None:
     """The file behind a dask array, if nothing has been done to the array since it was opened."""
-    return _BY_DASK_NAME.get(data.name) if isinstance(data, da.Array) else None
+    return _OPENED.of(data)
 
 
 def block_aligned_chunks(store: Store) -> tuple[int, ...]:

@@ -31,7 +31,7 @@ from bandwise.errors import InputError, UnitError, listing
 from bandwise.resampling.bandmap import BandMap, Solve
 from bandwise.resampling.curves import Flags, Positions
 from bandwise.resampling.decode import decode
-from bandwise.resampling.layout import Layout, in_native_form
+from bandwise.resampling.layout import in_native_form
 from bandwise.resampling.options import Options
 from bandwise.resampling.packing import Packing, physical_dtype
 from bandwise.resampling.resampler import Resampler
@@ -151,10 +151,8 @@ def _propagate(
     arrays = [
         np.moveaxis(np.broadcast_to(in_native_form(a), values.shape), -1, 0) for a in (values, std)
     ]
-    (*_, nodata, _), (*_, std_nodata, terms) = (
-        Layout.of(np.empty((bands, 1), array.dtype), 0).kernel_arguments(packing)
-        for array, packing in zip(arrays, packings, strict=True)
-    )
+    nodata, std_nodata = (p.nodata_pair(a.dtype) for p, a in zip(packings, arrays, strict=True))
+    terms = packings[1].coefficients(bands, arrays[1].dtype)
     root = np.empty((band_map.size, *shape), physical_dtype(values.dtype))
 
     def run(slab: tuple[slice, ...]) -> None:

@@ -12,7 +12,7 @@ import xarray as xr
 
 from bandwise.cube.coords import BAND, assume
 from bandwise.cube.grid import GRID_MAPPING, crs_of, grid_mapping_name, grid_of, map_dims
-from bandwise.cube.stored import Store
+from bandwise.cube.store import Store
 from bandwise.cube.values import PACKING_ATTRS
 from bandwise.errors import FileError, listing, needs_extra
 from bandwise.io.bands import StatedBands

@@ -22,12 +22,12 @@ from numpy.typing import NDArray
 
 from bandwise.cube.coords import BAND
 from bandwise.cube.grid import GRID_MAPPING, crs_of, grid_mapping_name, grid_of, map_dims
-from bandwise.cube.stored import Window
+from bandwise.cube.store import Window
 from bandwise.errors import InputError, needs_extra
 from bandwise.io.cf import ENCODING_ATTRS, NETCDF_LOCK, STANDARD_NAMES
 from bandwise.io.files import FORMAT_VERSION
 from bandwise.io.record import to_json
-from bandwise.io.streaming import Output, as_dask, c_ordered, evenly_chunked, raw_writer
+from bandwise.io.streaming import Output, c_ordered, evenly_chunked, in_chunks, raw_writer
 
 _PATIENCE_SECONDS = 10
 _SPECTRAL_DIM = "wavelength"
@@ -46,7 +46,7 @@ class _Layout:
             cube = cube.transpose(..., BAND, *dims) if cube.ndim == 3 else cube
         self.dims = _renamed(cube.dims)
         self.axis = cube.dims.index(BAND)
-        self.array: da.Array = as_dask(cube.data, self.axis)
+        self.array: da.Array = in_chunks(cube.data, self.axis)
         self.dtype = output.dtype(cube.dtype)
         variables = _coordinates(cube)
         plain = _PLAIN_NAME.fullmatch(str(cube.name or ""))

@@ -12,7 +12,7 @@ import xarray as xr
 
 from bandwise.cube.coords import BAND, assume
 from bandwise.cube.grid import Grid
-from bandwise.cube.stored import Store
+from bandwise.cube.store import Store
 from bandwise.errors import FileError, listing
 from bandwise.io.bands import StatedBands, ids_among, wavelengths_in_names
 from bandwise.io.envi_header import Header, items, number, numbers, read_header

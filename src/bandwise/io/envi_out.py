@@ -13,7 +13,7 @@ from bandwise.io.envi_header import MAX_HEADER_BYTES, braced, folded, format_hea
 from bandwise.io.envi_map import map_entries
 from bandwise.io.raster_out import as_raster, band_flags, refusal, widths
 from bandwise.io.record import Record, escape, make_record, record_text
-from bandwise.io.streaming import Output, as_dask, raw_writer
+from bandwise.io.streaming import Output, in_chunks, raw_writer
 
 
 def write_envi(cube: xr.DataArray, binary: Path, output: Output) -> None:
@@ -97,4 +97,4 @@ def _write(
     binary.with_suffix(".hdr").write_bytes(text)
     binary.touch()
     axis = cube.dims.index(BAND)
-    output.stream(as_dask(cube.data, axis), axis, raw_writer(binary, 0, cube.shape))
+    output.stream(in_chunks(cube.data, axis), axis, raw_writer(binary, 0, cube.shape))

@@ -23,7 +23,7 @@ from bandwise.cube.stored import CHUNK_BYTES
 from bandwise.io.raster_out import as_raster, band_flags, widths
 from bandwise.io.record import escape, make_record, record_text
 from bandwise.io.stores.gdal import has_mask, last_block_end, open_quietly
-from bandwise.io.streaming import Output, as_dask
+from bandwise.io.streaming import Output, in_chunks
 from bandwise.io.tiff_blocks import BlockWriter
 
 _TILE_SIDES = (256, 128, 64)
@@ -50,7 +50,7 @@ def write_geotiff(cube: xr.DataArray, path: Path, output: Output) -> None:
     if "pixel_valid" in cube.coords and set(cube.coords["pixel_valid"].dims) == {"y", "x"}:
         mask = cube.coords.variables["pixel_valid"].transpose("y", "x").values
         cube = cube.drop_vars("pixel_valid")
-    array, profile = _aligned(as_dask(cube.data, 0))
+    array, profile = _aligned(in_chunks(cube.data, 0))
     profile |= dict(zip(("count", "height", "width"), array.shape, strict=True))
     profile |= {"dtype": output.dtype(array.dtype).name, "nodata": output.nodata}
     if grid:

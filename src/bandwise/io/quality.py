@@ -11,7 +11,7 @@ import numpy as np
 import xarray as xr
 
 from bandwise.cube.coords import BAND
-from bandwise.cube.stored import Store
+from bandwise.cube.store import Store
 from bandwise.errors import FileError, InputError, listing
 from bandwise.io.stores.views import lazy_layer
 

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from bandwise.cube.coords import BAND, assume, band_coords, named_after
 from bandwise.cube.grid import GRID_MAPPING, Grid
-from bandwise.cube.stored import Chunks, Store, StoredPixels
+from bandwise.cube.store import Store
+from bandwise.cube.stored import Chunks, StoredPixels
 from bandwise.cube.values import aligned, hide
 from bandwise.errors import FileError, InputError
 from bandwise.io.bands import Bands, StatedBands, flags_of, own_bands, per_band

@@ -1,26 +1,26 @@
 """Computing an array chunk by chunk for a writer in this process."""
 
-import itertools
 import math
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import dask.array as da
 import numpy as np
 from dask import local, threaded
+from dask.array.core import slices_from_chunks
 from dask.base import compute, get_scheduler
 from dask.core import flatten
 from dask.system import CPU_COUNT
 from numpy.typing import NDArray
 
-from bandwise.cube.loading import thread_count
-from bandwise.cube.stored import CHUNK_BYTES, Window
+from bandwise.cube.loading import as_dask, thread_count
+from bandwise.cube.store import Window
+from bandwise.cube.stored import CHUNK_BYTES
 from bandwise.errors import InputError
 from bandwise.resampling.packing import Packing
 
@@ -96,19 +96,14 @@ class Output:
         return np.asarray(steps, dtype)
 
 
-def as_dask(data: Any, band_axis: int) -> da.Array:
+def in_chunks(data: Any, band_axis: int) -> da.Array:
     """An array in memory is cut up too, so that no writer copies the whole of it."""
     if isinstance(data, da.Array):
         return data
     chunks, room = list(data.shape), CHUNK_BYTES // data.itemsize
     for axis in (axis for axis in range(data.ndim) if axis != band_axis):
         chunks[axis] = min(chunks[axis], max(1, room * chunks[axis] // math.prod(chunks)))
-    # from_array would copy the data.
-    sizes = da.core.normalize_chunks(tuple(chunks), data.shape)
-    name = f"memory-{uuid4().hex}"
-    positions = itertools.product(*(range(len(along)) for along in sizes))
-    graph = {(name, *at): data[w] for at, w in zip(positions, _windows(sizes), strict=True)}
-    return da.Array(graph, name, sizes, meta=np.empty((0,) * data.ndim, data.dtype))
+    return as_dask(data, tuple(chunks))
 
 
 def evenly_chunked(array: da.Array) -> da.Array:
@@ -147,18 +142,13 @@ def c_ordered(numbers: NDArray[Any]) -> NDArray[Any]:
     return ordered
 
 
-def _windows(chunks: tuple[tuple[int, ...], ...]) -> Iterator[Window]:
-    edges = (itertools.pairwise(itertools.accumulate(sizes, initial=0)) for sizes in chunks)
-    return itertools.product(*([slice(*pair) for pair in pairs] for pairs in edges))
-
-
 def _stream_here(array: da.Array, store: Write, *, parallel: bool) -> None:
     """Each thread writes what it has computed, so no chunk waits in memory."""
     keys = array.__dask_keys__()
     graph = dict(array.__dask_optimize__(array.dask, keys))
     writes = {
         (f"write-{array.name}", *key[1:]): (partial(store, window), key)
-        for key, window in zip(flatten(keys), _windows(array.chunks), strict=True)
+        for key, window in zip(flatten(keys), slices_from_chunks(array.chunks), strict=True)
         if all(part.stop > part.start for part in window)
     }
     if not parallel or len(writes) == 1:
@@ -171,7 +161,7 @@ def _stream_here(array: da.Array, store: Write, *, parallel: bool) -> None:
 
 def _stream_from_elsewhere(array: da.Array, store: Write) -> None:
     """Other processes compute one batch of chunks while this one writes the batch before."""
-    chunks = list(zip(_windows(array.chunks), array.to_delayed().ravel(), strict=True))
+    chunks = list(zip(slices_from_chunks(array.chunks), array.to_delayed().ravel(), strict=True))
     size = max(1, int(_BATCH_BYTES // (math.prod(array.chunksize) * array.itemsize)))
     with ThreadPoolExecutor(CPU_COUNT) as pool:
         pending: list[Any] = []

@@ -14,7 +14,7 @@ import numpy as np
 from isal import isal_zlib
 from numpy.typing import NDArray
 
-from bandwise.cube.stored import Window
+from bandwise.cube.store import Window
 from bandwise.io.streaming import c_ordered
 from bandwise.io.tiff_directory import block_tables
 

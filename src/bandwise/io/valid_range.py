@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bandwise.cube.coords import assume
-from bandwise.cube.store_view import StoreView
-from bandwise.cube.stored import Window
+from bandwise.cube.store import StoreView, Window
 from bandwise.errors import FileError
 from bandwise.io.scene import Scene
 

@@ -11,7 +11,7 @@ from dask.system import CPU_COUNT
 from numpy.typing import NDArray
 
 from bandwise.resampling.curves import Flags, Positions
-from bandwise.resampling.layout import KernelArguments, Layout
+from bandwise.resampling.layout import KernelArguments, Layout, flat_memory
 from bandwise.resampling.packing import Packing, physical_dtype
 from bandwise.units import Floats
 
@@ -105,11 +105,13 @@ class BandMap:
         threads: int = CPU_COUNT,
         held: Positions | None = None,
         keep: Flags | None = None,
+        into: NDArray[Any] | None = None,
     ) -> NDArray[Any]:
         """Map the bands along ``axis``. In memory, the result is band after band.
 
         ``held`` lists the source bands that ``values`` has, in rising order, if it lacks some.
-        Pixels that are false in ``keep``, which broadcasts against ``values``, become NaN.
+        Pixels that are false in ``keep``, which broadcasts against ``values``, become NaN. The
+        result is put in ``into``, if that is given.
         """
         program = self._program
         if held is not None:
@@ -118,7 +120,9 @@ class BandMap:
                 bands=np.minimum(np.searchsorted(held, program.bands), held.size - 1),
             )
         layout = Layout.of(values, axis)
-        out = np.empty((self.size, *layout.shape[1:]), physical_dtype(values.dtype))
+        out = None if into is None else layout.arranged(into)
+        if out is None:
+            out = np.empty((self.size, *layout.shape[1:]), physical_dtype(values.dtype))
         if not out.size:
             return layout.restore(out)
 
@@ -133,7 +137,11 @@ class BandMap:
         else:
             with ThreadPoolExecutor(threads) as pool:
                 list(pool.map(run, np.array_split(layout.tiles(), threads)))
-        return layout.restore(out)
+        if into is None:
+            return layout.restore(out)
+        if not np.may_share_memory(into, out):
+            into[...] = layout.restore(out)
+        return into
 
     def _run(
         self,
@@ -154,13 +162,12 @@ class BandMap:
         )
         width = weights.shape[1]
         room = min(max(_UNSOLVED_CELLS // width, 1), out.size)
-        repairs = self._repairs
+        repairs, written = self._repairs, flat_memory(out, writeable=True)
         while len(tiles):
             keys, targets = np.empty(room, np.uint64), np.empty(room, np.intp)
             present = np.zeros((room, width), bool)
-            left, new = apply_tiles(
-                *arguments, tiles, out, keep, (*program,), (*repairs,), (keys, targets, present)
-            )
+            tables = (*program,), (*repairs,), (keys, targets, present)
+            left, new = apply_tiles(*arguments, tiles, *written, keep, *tables)
             tiles = tiles[:left]
             if new:
                 repairs = self._learn(repairs, keys[:new], targets, present)

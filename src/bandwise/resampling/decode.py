@@ -5,32 +5,35 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bandwise.resampling.layout import Layout
+from bandwise.resampling.layout import flat_memory, in_native_form
 from bandwise.resampling.packing import Packing, physical_dtype
 
 
-def decode(stored: NDArray[Any], axis: int, packing: Packing) -> NDArray[Any]:
-    """A new float array of physical values, NaN where missing. Bands run along ``axis``."""
-    layout = Layout.of(stored, axis)
-    values = np.empty(layout.shape, physical_dtype(stored.dtype))
-    if values.size:
-        _fill(values.reshape(len(values), -1), 0, layout, packing)
-    return layout.restore(values)
+def decode(
+    stored: NDArray[Any], axis: int, packing: Packing, out: NDArray[Any] | None = None
+) -> NDArray[Any]:
+    """Floats in the memory order of ``stored``, NaN where missing. Bands run along ``axis``."""
+    from bandwise.resampling.kernel import decode_lines
 
-
-def decode_into(
-    whole: NDArray[Any], first_row: int, stored: NDArray[Any], packing: Packing
-) -> None:
-    """Decode some rows of a (band, row, ...) array straight into their place in all of it."""
-    layout = Layout.of(stored, 0)
-    if layout.keeps_order:
-        _fill(whole.reshape(len(whole), -1), first_row * whole[0, 0].size, layout, packing)
-    else:
-        whole[:, first_row : first_row + stored.shape[1]] = decode(stored, 0, packing)
-
-
-def _fill(values: NDArray[Any], first_pixel: int, layout: Layout, packing: Packing) -> None:
-    from bandwise.resampling.kernel import decode_tiles
-
-    strides = (first_pixel, values.shape[1], layout.shape[2], 1)
-    decode_tiles(*layout.kernel_arguments(packing), layout.tiles(), values.reshape(-1), strides)
+    stored = in_native_form(stored)
+    out = np.empty_like(stored, physical_dtype(stored.dtype)) if out is None else out
+    if not out.size:
+        return out
+    terms = packing.coefficients(stored.shape[axis], stored.dtype)
+    terms = terms[:, :1].copy() if (terms == terms[:, :1]).all() else terms
+    scales = terms[0].reshape(-1, *[1] * (stored.ndim - 1 - axis))
+    # NumPy puts the dimensions in the order of memory, and merges those that it can.
+    views = np.nditer([out, stored, scales], op_flags=[["writeonly"], *[["readonly"]] * 2]).itviews
+    views = tuple(view[(None,) * max(3 - view.ndim, 0)] for view in views)
+    for at in np.ndindex(views[0].shape[:-3]):
+        into, numbers, scale = (view[at] for view in views)
+        first_band = (scale.ctypes.data - terms.ctypes.data) // terms.itemsize
+        decode_lines(
+            *flat_memory(numbers),
+            packing.nodata_pair(stored.dtype),
+            terms,
+            (first_band, *flat_memory(scale)[1][1:]),
+            *flat_memory(into, writeable=True),
+            into.shape,
+        )
+    return out

@@ -60,29 +60,51 @@ def _fetch(
     return into, 0, pitch
 
 
+@inner_loop
+def _decode_line(
+    flat: Array,
+    nodata: Any,
+    coefficients: Array,
+    out: Array,
+    starts: tuple[int, int, int],
+    steps: tuple[int, int, int],
+    size: int,
+) -> None:
+    """The two usual cases stand apart, since only known steps compile to vector code."""
+    at, band, to = starts
+    stored, values, scale, offset = flat[at:], out[to:], coefficients[0], coefficients[1]
+    if steps == (1, 0, 1):
+        own_scale, own_offset = scale[band], offset[band]
+        for i in range(size):
+            values[i] = own_offset + own_scale * as_number(stored[i], nodata)
+    elif steps == (1, 1, 1) and band == 0:
+        for i in range(size):
+            values[i] = offset[i] + scale[i] * as_number(stored[i], nodata)
+    else:
+        for _ in range(size):
+            out[to] = offset[band] + scale[band] * as_number(flat[at], nodata)
+            at, band, to = at + steps[0], band + steps[1], to + steps[2]
+
+
 @compiled
-def decode_tiles(
+def decode_lines(
     flat: Array,
     strides: Strides,
-    staged: Array,
     nodata: tuple[Any, Any],
     coefficients: Array,
-    tiles: Array,
+    band_strides: Strides,
     out: Array,
     out_strides: Strides,
+    shape: tuple[int, int, int],
 ) -> None:
-    """Put the physical values of ``tiles`` in ``out``, which is flat and has adjacent columns."""
-    bands = np.arange(coefficients.shape[1])
-    origin, band_stride, row_stride, _ = out_strides
-    for job in range(len(tiles)):
-        row, column, size = tiles[job, 0], tiles[job, 1], tiles[job, 2]
-        tile, start, pitch = _fetch(flat, strides, row, column, size, bands, staged)
-        for band in bands:
-            scale, offset = coefficients[0, band], coefficients[1, band]
-            stored = tile[start + band * pitch :]
-            values = out[origin + band * band_stride + row * row_stride + column :]
-            for i in range(size):
-                values[i] = offset + scale * as_number(stored[i], nodata)
+    """Put physical values in ``out``. ``band_strides`` lead to each value's coefficients."""
+    steps = strides[3], band_strides[3], out_strides[3]
+    for plane in range(shape[0]):
+        for line in range(shape[1]):
+            at = strides[0] + plane * strides[1] + line * strides[2]
+            band = band_strides[0] + plane * band_strides[1] + line * band_strides[2]
+            to = out_strides[0] + plane * out_strides[1] + line * out_strides[2]
+            _decode_line(flat, nodata, coefficients, out, (at, band, to), steps, shape[2])
 
 
 @inner_loop
@@ -145,12 +167,13 @@ def apply_tiles(
     coefficients: Array,
     tiles: Array,
     out: Array,
+    out_strides: Strides,
     keep: Array,
     program: tuple[Array, Array, Array, Array, Array, Array],
     repairs: tuple[Array, Array, Array],
     unsolved: tuple[Array, Array, Array],
 ) -> tuple[int, int]:
-    """Compute ``tiles`` of ``out`` (target, row, column); see ``bandmap`` for the tables.
+    """Compute ``tiles`` of ``out``, which has adjacent columns; see ``bandmap`` for the tables.
 
     Pixels that are false in ``keep`` (row, column) become NaN; if it has no rows, none does.
     A pattern of holes that ``repairs`` lacks is put in ``unsolved`` (key, target, present), and its
@@ -168,9 +191,10 @@ def apply_tiles(
         row, column, size = tiles[job, 0], tiles[job, 1], tiles[job, 2]
         tile, start, pitch = _fetch(flat, strides, row, column, size, needed, staged)
         complete, surveyed = True, False
-        for target in range(len(out)):
+        for target in range(len(counts)):
             essential, watched, usable = counts[target, 0], counts[target, 1], counts[target, 2]
-            total, its_bands = out[target, row, column : column + size], bands[target]
+            to = out_strides[0] + target * out_strides[1] + row * out_strides[2] + column
+            total, its_bands = out[to : to + size], bands[target]
 
             # NaN spreads by itself. After the essential bands it is final; after the rest, the
             # pixel may still have a value, under other weights.

@@ -1,5 +1,6 @@
 """Any array as (band, row, column) over flat memory, without a copy where its strides allow."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,22 +43,14 @@ class Layout:
         if grid.ndim > 3 or (grid.ndim == 3 and grid.shape[2] < _SHORTEST_USEFUL_ROW):
             grid = _merged(np.ascontiguousarray(arranged))
         grid = grid[(slice(None), *[None] * (3 - grid.ndim))]
+        return cls(*flat_memory(grid), grid.shape, arranged.shape[1:], (axis, *others))
 
-        steps = [stride // grid.itemsize for stride in grid.strides]
-        reaches = [step * (size - 1) for step, size in zip(steps, grid.shape, strict=True)]
-        lowest = grid[tuple(slice(None, None, -1 if step < 0 else 1) for step in steps)]
-        length = sum(map(abs, reaches)) + 1 if grid.size else 0
-        flat = as_strided(lowest, (length,), (grid.itemsize,), writeable=False)
-        origin = -sum(reach for reach in reaches if reach < 0)
-        band, row, column = steps
-        return cls(
-            flat, (origin, band, row, column), grid.shape, arranged.shape[1:], (axis, *others)
-        )
-
-    @property
-    def keeps_order(self) -> bool:
-        """Whether bands, rows and columns follow the array's own order of dimensions."""
-        return self._axes == tuple(sorted(self._axes))
+    def arranged(self, result: NDArray[Any]) -> NDArray[Any] | None:
+        """The inverse of :meth:`restore`, if that is a view with adjacent columns."""
+        with suppress(ValueError):
+            view = result.transpose(self._axes).reshape(-1, *self.shape[1:], copy=False)
+            return view if view.strides[2] == view.itemsize else None
+        return None
 
     def restore(self, result: NDArray[Any]) -> NDArray[Any]:
         """View a (band, row, column) result in the original order of dimensions."""
@@ -79,14 +72,23 @@ class Layout:
         bands, dtype = self.shape[0], self.flat.dtype
         staged_bands = 0 if self.strides[3] == 1 else bands
         staged = np.empty((staged_bands, self._tile_pixels + _CACHE_SKEW), dtype)
-        coefficients = packing.coefficients(bands, dtype)
-        nodata = np.append(packing.sentinels(dtype), [np.nan, np.nan]).astype(coefficients.dtype)
-        return self.flat, self.strides, staged, (nodata[0], nodata[1]), coefficients
+        nodata, coefficients = packing.nodata_pair(dtype), packing.coefficients(bands, dtype)
+        return self.flat, self.strides, staged, nodata, coefficients
 
     @property
     def _tile_pixels(self) -> int:
         fitting = _STAGED_BYTES // (self.shape[0] * self.flat.itemsize) // 32 * 32
         return min(_TILE_PIXELS if self.strides[3] == 1 else max(fitting, 32), self.shape[2])
+
+
+def flat_memory(grid: NDArray[Any], writeable: bool = False) -> tuple[NDArray[Any], Any]:
+    """The memory that a 3-D array spans, and the position of its first element and its strides."""
+    steps = [stride // grid.itemsize for stride in grid.strides]
+    reaches = [step * (size - 1) for step, size in zip(steps, grid.shape, strict=True)]
+    lowest = grid[tuple(slice(None, None, -1 if step < 0 else 1) for step in steps)]
+    length = sum(map(abs, reaches)) + 1 if grid.size else 0
+    flat = as_strided(lowest, (length,), (grid.itemsize,), writeable=writeable)
+    return flat, (-sum(reach for reach in reaches if reach < 0), *steps)
 
 
 def in_native_form(values: NDArray[Any]) -> NDArray[Any]:

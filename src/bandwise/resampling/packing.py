@@ -41,3 +41,8 @@ class Packing:
         limits = np.iinfo(dtype.str)
         held = [v for v in self.nodata if limits.min <= v <= limits.max and v == int(v)]
         return np.array(held, dtype)
+
+    def nodata_pair(self, stored: DTypeLike) -> tuple[Any, Any]:
+        """The sentinels as compiled code takes them: two floats, with NaN for none."""
+        pair = np.append(self.sentinels(stored), [np.nan, np.nan]).astype(physical_dtype(stored))
+        return pair[0], pair[1]

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from bandwise.cube.coords import BAND
 from bandwise.cube.grid import Grid
 from bandwise.cube.lookup import LookupTable, lookup_coords, require_sane_table
-from bandwise.cube.stored import Store
+from bandwise.cube.store import Store
 from bandwise.errors import FileError
 from bandwise.io.quality import Flags, Layer, Test
 from bandwise.io.scene import require_sane_size

@@ -8,7 +8,7 @@ import numpy as np
 
 from bandwise.cube.coords import BAND
 from bandwise.cube.grid import Grid
-from bandwise.cube.stored import Store
+from bandwise.cube.store import Store
 from bandwise.errors import FileError
 from bandwise.io.bands import StatedBands
 from bandwise.io.missions import hdf

@@ -7,7 +7,7 @@ import numpy as np
 
 from bandwise.catalogue import sensors as catalogue
 from bandwise.cube.grid import Grid
-from bandwise.cube.stored import Store
+from bandwise.cube.store import Store
 from bandwise.errors import FileError, InputError
 from bandwise.io.bands import StatedBands, stated_bands
 from bandwise.io.envi import read_envi

@@ -1,1 +1,1 @@
-"""Stores: the raw numbers of a file, read by window. See ``bandwise.cube.stored.Store``."""
+"""Stores: the raw numbers of a file, read by window. See ``bandwise.cube.store.Store``."""

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bandwise.cube.coords import BAND
-from bandwise.cube.store_view import StoreView
-from bandwise.cube.stored import Store, Window
-from bandwise.io.stores.views import window_shape
+from bandwise.cube.loading import Canvas
+from bandwise.cube.store import Piece, Store, StoreView, Window, whole_window, window_shape
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,19 +28,15 @@ class Joined(StoreView):
         return tuple(map(_shared_block, zip(*(each.blocks for each in self.stores), strict=True)))
 
     def read(self, window: Window, wanted: NDArray[np.bool_]) -> NDArray[Any]:
-        values, axis = None, self.dims.index(BAND)
-        for bands, numbers in self._runs(window, wanted):
-            if values is None:
-                # In the file's own memory order, a run of bands is a plain copy.
-                values = np.empty_like(numbers, shape=window_shape(window))
-            np.moveaxis(values, axis, 0)[bands] = np.moveaxis(numbers, axis, 0)
-        return np.empty(window_shape(window), self.dtype) if values is None else values
+        canvas = Canvas(window_shape(window), self.dtype)
+        for place, numbers in self.pieces(window, wanted):
+            canvas.part(place, like=numbers)[...] = numbers
+        return canvas.finished()
 
-    def _runs(
-        self, window: Window, wanted: NDArray[np.bool_]
-    ) -> Iterator[tuple[slice, NDArray[Any]]]:
-        """The wanted bands in runs, each with its place in the window."""
+    def pieces(self, window: Window, wanted: NDArray[np.bool_]) -> Iterator[Piece]:
+        """The wanted bands, in runs."""
         owners, bands = self.picks[window[self.dims.index(BAND)]].T
+        whole = whole_window(window_shape(window))
         for owner in np.unique(owners[wanted]):
             places = np.flatnonzero(wanted & (owners == owner))
             first, last = int(bands[places].min()), int(bands[places].max())
@@ -52,11 +47,10 @@ class Joined(StoreView):
             )
             step = 1 if own[0] <= own[-1] else -1
             starts = np.flatnonzero((np.diff(places) != 1) | (np.diff(own) != step)) + 1
-            whole = (slice(None),) * part.ndim
             for to, of in zip(np.split(places, starts), np.split(own, starts), strict=True):
                 run = part[self._along_bands(whole, slice(of.min(), of.max() + 1))]
                 ordered = run[self._along_bands(whole, slice(None, None, step))]
-                yield slice(to[0], to[-1] + 1), ordered
+                yield self._along_bands(whole, slice(to[0], to[-1] + 1)), ordered
 
     def _along_bands(self, each: tuple[Any, ...], instead: Any) -> tuple[Any, ...]:
         return tuple(instead if d == BAND else own for d, own in zip(self.dims, each, strict=True))

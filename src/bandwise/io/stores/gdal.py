@@ -15,11 +15,11 @@ from rasterio.enums import Interleaving, MaskFlags
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
 from bandwise.cube.grid import Grid
-from bandwise.cube.stored import Window
+from bandwise.cube.store import Window, window_shape
 from bandwise.errors import FileError
 from bandwise.io.files import Location, Snapshot, name_of, reading
 from bandwise.io.stores.plain_tiff import PlainTiff
-from bandwise.io.stores.views import RASTER_DIMS, runs, window_shape
+from bandwise.io.stores.views import RASTER_DIMS, runs
 
 # Warning filters belong to the process, so only one thread at a time may change them.
 _FILTERS = threading.Lock()

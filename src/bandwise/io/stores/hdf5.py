@@ -17,11 +17,11 @@ from isal import isal_zlib
 from numpy.typing import NDArray
 
 from bandwise.cube.coords import BAND
-from bandwise.cube.stored import Store, Window
+from bandwise.cube.store import Store, Window, window_shape
 from bandwise.errors import FileError
 from bandwise.io.files import Snapshot
 from bandwise.io.stores.raw import raw_store
-from bandwise.io.stores.views import runs, window_shape
+from bandwise.io.stores.views import runs
 
 _DEFLATE, _SHUFFLE = h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_SHUFFLE
 _InflateError: Any = isal_zlib.error  # a class, which its stubs call an instance

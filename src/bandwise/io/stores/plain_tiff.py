@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
-from bandwise.cube.stored import Window
-from bandwise.io.stores.views import window_shape
+from bandwise.cube.store import Window, window_shape
 from bandwise.io.tiff_directory import NumberList, block_tables
 
 
@@ -65,6 +65,8 @@ class PlainTiff:
         bands, rows, columns = window
         count, height, width = window_shape(window)
         if self.block[0] == 1:
+            if (view := self._evenly_spaced(pages, starts[bands], rows, columns)) is not None:
+                return view
             values = np.empty((count, height, width), self.dtype)
             for at in np.flatnonzero(wanted).tolist():
                 for place, piece in self._pieces(pages, starts[bands.start + at], rows, columns):
@@ -77,6 +79,20 @@ class PlainTiff:
         for place, piece in pieces:
             values[place] = piece[..., bands]
         return values.transpose(2, 0, 1)
+
+    def _evenly_spaced(
+        self, pages: mmap.mmap, starts: NDArray[Any], rows: slice, columns: slice
+    ) -> NDArray[Any] | None:
+        """One view of all bands, if each is one piece and they lie equally far apart."""
+        _, height, width = self.block
+        down = slice(rows.start // height, (rows.stop - 1) // height + 1)
+        across = slice(columns.start // width, (columns.stop - 1) // width + 1)
+        steps = np.unique(np.diff(starts[:, down, across].astype(np.int64), axis=0))
+        pieces = self._pieces(pages, starts[0], rows, columns)
+        if len(pieces) > 1 or steps.size != 1 or steps[0] % self.dtype.itemsize:
+            return None
+        first = pieces[0][1][..., 0]
+        return as_strided(first, (len(starts), *first.shape), (int(steps[0]), *first.strides))
 
     def _pieces(
         self, pages: mmap.mmap, starts: NDArray[Any], rows: slice, columns: slice

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bandwise.cube.stored import Window
+from bandwise.cube.store import Window
 from bandwise.errors import FileError
 from bandwise.io.files import Snapshot
 

@@ -8,9 +8,8 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from bandwise.cube.coords import BAND
-from bandwise.cube.stored import Window
+from bandwise.cube.store import Window, window_shape
 from bandwise.io.files import Snapshot
-from bandwise.io.stores.views import window_shape
 
 
 @dataclass(frozen=True, eq=False)

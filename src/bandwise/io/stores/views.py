@@ -11,8 +11,8 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from bandwise.cube.coords import BAND
-from bandwise.cube.store_view import StoreView
-from bandwise.cube.stored import Store, Window, block_aligned_chunks
+from bandwise.cube.store import Store, StoreView, Window, window_shape
+from bandwise.cube.stored import block_aligned_chunks
 
 RASTER_DIMS = (BAND, "y", "x")
 
@@ -60,10 +60,6 @@ def runs(flags: NDArray[np.bool_]) -> Iterator[slice]:
     """Each stretch of true flags."""
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
     return map(slice, edges[::2], edges[1::2])
-
-
-def window_shape(window: Window) -> tuple[int, ...]:
-    return tuple(part.stop - part.start for part in window)
 
 
 def _read_block(store: Store, block_info: Any = None) -> NDArray[Any]:
