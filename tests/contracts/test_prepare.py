@@ -251,3 +251,25 @@ def test_patches_refuses_values_that_check_would():
         scene.spectral.prepare("prithvi-eo-2").spectral.patches()
     with pytest.raises(bw.BandwiseError, match="offset has not been removed"):
         (landscape("sentinel-2a") + 0.1).spectral.prepare("clay-sentinel-2").spectral.patches()
+
+
+@pytest.mark.parametrize("fill", [0, 6.5535, -0.9999])
+def test_fill_that_the_sample_misses_does_not_reach_the_model(fill):
+    cube = landscape("landsat-8", (448, 448))
+    cube[:, 3, :] = fill
+    cube[1, 5, :] = 0  # dark in one band is a measurement
+    prepared = cube.spectral.prepare("prithvi-eo-2")
+    assert prepared.spectral.check("prithvi-eo-2").ok
+    patch = prepared.spectral.patches()[0]
+    assert np.flatnonzero(~patch.valid.all(axis=1)).tolist() == [3] and not patch.valid[3].any()
+    np.testing.assert_allclose(patch.pixels[:, 3], 0.0001)
+
+
+def test_another_multispectral_sensor_is_told_the_way():
+    with pytest.raises(bw.BandwiseError, match=r"landsat-8 with .*Harmonizer.*allow_unmeasured"):
+        landscape("sentinel-2a").spectral.prepare("prithvi-eo-2")
+
+
+def test_undeclared_values_get_a_hint_at_their_units():
+    cube = (landscape("landsat-8") * 1e4).drop_attrs(deep=False)
+    assert "would fit x10000" in problems(cube, "prithvi-eo-2")["values"].message

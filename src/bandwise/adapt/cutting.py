@@ -9,6 +9,9 @@ from dask.base import compute, is_dask_collection
 from numpy.typing import NDArray
 
 from bandwise.adapt.scenes import Scenes, aligned_scenes
+from bandwise.contracts.meaning import Meaning
+from bandwise.contracts.patches import is_prepared
+from bandwise.contracts.values import blank_out_fill
 from bandwise.cube.coords import sensor_of
 from bandwise.cube.quantities import is_standardized
 from bandwise.errors import InputError
@@ -31,6 +34,7 @@ class Cutter:
         self.sensor = sensor_of(first)
         self.wavelengths_um: list[float] = (self.sensor.centres_nm / 1000).tolist()
         self._fill = np.zeros(len(self.sensor), np.float32)
+        self._meaning = Meaning.of(first) if is_prepared(first) else None
         if is_prepared(first):
             self._fill[:] = first["model_fill"].values
             # This also refuses bands, values or a size that the checkpoint cannot take.
@@ -58,6 +62,8 @@ class Cutter:
         for patch, window, (_, top, left) in zip(pixels, windows, corners, strict=True):
             inside = patch[:, max(-top, 0) :, max(-left, 0) :]
             inside[:, : window.shape[1], : window.shape[2]] = window
+        if self._meaning is not None:
+            blank_out_fill(pixels.swapaxes(0, 1), self._meaning, int(self._flagged[0].argmin()))
         missing = ~np.isfinite(pixels)
         np.copyto(pixels, self._fill[:, None, None], where=missing)
         missing[np.array([self._flagged[corner[0]] for corner in corners])] = False
@@ -74,11 +80,6 @@ def loaded(cubes: dict[str, xr.DataArray]) -> dict[str, xr.DataArray]:
     if sum(cube.nbytes for cube in cubes.values()) > _LOADED_BYTES:
         return cubes
     return {name: cube.compute() for name, cube in cubes.items()}
-
-
-def is_prepared(cube: xr.DataArray) -> bool:
-    """Whether ``prepare`` has made this cube a checkpoint's input."""
-    return "model_fill" in cube.coords
 
 
 def require_model_input(cube: xr.DataArray, name: str) -> None:

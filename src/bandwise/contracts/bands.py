@@ -35,7 +35,7 @@ def band_findings(cube: xr.DataArray, checkpoint: Checkpoint) -> Iterator[Findin
     fitting = [
         model
         for model in (member.select(wanted.bands) for member in _members_with_bands(checkpoint))
-        if len(model) == len(sensor) and family.centred_on(sensor, model).diagonal().all()
+        if len(model) == len(sensor) and family.centred_on(sensor, model).all()
     ]
     named = family.named_family(sensor)
     if fitting and named in (None, wanted.family):
@@ -91,9 +91,9 @@ def _members_with_bands(checkpoint: Checkpoint) -> list[Sensor]:
 
 
 def _widths(sensor: Sensor, models: list[Sensor], named: bool) -> Finding:
-    if not any(family.as_wide_as(sensor, model).diagonal().all() for model in models):
+    if not any(family.as_wide_as(sensor, model).all() for model in models):
         model = models[0]
-        at = int(np.flatnonzero(~family.as_wide_as(sensor, model).diagonal())[0])
+        at = int(np.flatnonzero(~family.as_wide_as(sensor, model))[0])
         own, theirs = sensor.fwhm_nm[at], model.fwhm_nm[at]
         message = f"Band {sensor.ids[at]} is {own:.3g} nm wide, and the model's {theirs:.3g} nm."
         fix = "Convert the widths along with the centres, or resample from the source's own bands."

@@ -11,7 +11,6 @@ from pydantic import BaseModel
 
 from bandwise.catalogue import checkpoints
 from bandwise.catalogue.checkpoints import Checkpoint, CheckpointLike
-from bandwise.catalogue.manifest import UNKNOWN
 from bandwise.contracts.bands import argument_finding, band_findings
 from bandwise.contracts.meaning import meaning_findings
 from bandwise.contracts.patches import image_dims
@@ -21,6 +20,7 @@ from bandwise.contracts.values import value_findings
 from bandwise.cube.coords import assumptions, sensor_of
 from bandwise.cube.values import leftover_packing
 from bandwise.errors import InputError, listing
+from bandwise.scales import UNKNOWN
 
 _NOT_ASSESSED = "No check of an input can tell. Evaluate on independent data from this sensor."
 _SAME_PIXEL_SIZE = 0.1
@@ -87,7 +87,7 @@ def _cube_findings(cube: xr.DataArray, checkpoint: Checkpoint) -> Iterator[Findi
 
 def _stopped_at(topic: str, error: InputError) -> Iterator[Finding]:
     cause, _, fix = str(error).partition(". ")
-    yield Finding("layout", "unknown", "Not examined.", f"Correct the {topic} first.")
+    yield Finding("layout", "unknown", "Not examined.", f"Deal with the finding on {topic} first.")
     yield Finding(topic, "fail", f"{cause}.", fix)
 
 
@@ -120,7 +120,7 @@ def _remarks(cube: xr.DataArray, checkpoint: Checkpoint) -> Iterator[str]:
         elif not np.isclose(own, theirs, rtol=_SAME_PIXEL_SIZE):
             yield f"The pixels are {own:g} m. The model was trained on {theirs:g} m."
     if source := cube.attrs.get("source_sensor"):
-        yield f"The measurements are those of {source}."
+        yield f"Source of the measurements: {source}."
     if assumed := assumptions(cube.attrs):
         yield f"Assumed: {'; '.join(assumed)}."
 

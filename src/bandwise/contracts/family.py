@@ -5,6 +5,7 @@ infrared on Landsat 8.
 """
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -35,15 +36,15 @@ def named_family(sensor: Sensor) -> str | None:
         return None
 
 
-def centred_on(sensor: Sensor, model: Sensor) -> Flags:
-    """Which bands, as rows, lie where the model's do, as columns."""
-    distance = np.abs(sensor.centres_nm[:, None] - model.centres_nm)
+def centred_on(sensor: Sensor, model: Sensor, bands: Any = ...) -> Flags:
+    """Which bands lie where the model's do. ``bands`` indexes the sensor's, to broadcast them."""
+    distance = np.abs(sensor.centres_nm[bands] - model.centres_nm)
     return np.asarray(distance <= CENTRE_TOLERANCE * np.nan_to_num(model.fwhm_nm))
 
 
-def as_wide_as(sensor: Sensor, model: Sensor) -> Flags:
+def as_wide_as(sensor: Sensor, model: Sensor, bands: Any = ...) -> Flags:
     """Likewise for widths. An unknown width contradicts nothing."""
-    ratio = sensor.fwhm_nm[:, None] / model.fwhm_nm
+    ratio = sensor.fwhm_nm[bands] / model.fwhm_nm
     return np.asarray(~((ratio > WIDTH_RATIO) | (ratio < 1 / WIDTH_RATIO)))
 
 
@@ -61,7 +62,8 @@ def positions_in_family(sensor: Sensor, family: str) -> dict[str, int] | None:
 
 
 def _pair_up(sensor: Sensor, member: Sensor) -> dict[str, int]:
-    alike = centred_on(sensor, member) & as_wide_as(sensor, member)
+    rows = np.s_[:, None]
+    alike = centred_on(sensor, member, rows) & as_wide_as(sensor, member, rows)
     # Where two detectors have a band at one wavelength, only the ids can tell which is which.
     if (
         set(sensor.ids) <= set(member.ids)

@@ -17,7 +17,10 @@ from bandwise.errors import FileError, InputError
 from bandwise.scales import UNKNOWN, Scale, scale_of, spelled
 from bandwise.units import Floats
 
-DECLARE = "Declare it with .spectral.declare(quantity, units), or with --quantity and --units."
+DECLARE = (
+    "Declare it, such as with .spectral.declare('surface_reflectance', '1') or "
+    "--quantity surface_reflectance --units 1."
+)
 
 _SAME_STATISTICS = 1e-3
 _OTHER_QUANTITY = {

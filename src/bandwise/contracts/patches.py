@@ -9,7 +9,8 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from bandwise.contracts.values import value_findings
+from bandwise.contracts.meaning import Meaning
+from bandwise.contracts.values import blank_out_fill, value_findings
 from bandwise.cube.coords import band_variable, spectral_dim
 from bandwise.cube.plan import valid_anywhere
 from bandwise.cube.quantities import units_of
@@ -49,7 +50,7 @@ class Patches:
         self._cube = physical(cube).variable.transpose(dim, ..., *image_dims(cube))
         _require_sound_values(cube)
         self._fill = cube["model_fill"].values.astype(np.float32)
-        self.band_valid = valid_anywhere(cube)
+        self.band_valid, self._meaning = valid_anywhere(cube), Meaning.of(cube)
         centres, widths = (band_variable(cube, name) for name in ("model_wavelength", "model_fwhm"))
         self.wavelengths: list[float] | None = None if centres is None else centres.values.tolist()
         self.widths: list[float] | None = None if widths is None else widths.values.tolist()
@@ -60,6 +61,10 @@ class Patches:
         return math.prod(self.grid)
 
     def __getitem__(self, index: int) -> Patch:
+        if not isinstance(index, int | np.integer):
+            raise InputError(
+                "A patch is chosen by its number. For several, iterate or use to_numpy."
+            )
         row, column = divmod(range(len(self))[index], self.grid[1])
         return next(self._block(row, column, 1, 1))
 
@@ -95,11 +100,16 @@ class Patches:
                 yield self._patch(block[..., y : y + size, x : x + size], top + y, left + x)
 
     def _patch(self, values: NDArray[Any], row: int, column: int) -> Patch:
-        pixels = np.full((*values.shape[:-2], self.size, self.size), np.nan, np.float32)
-        pixels[..., : values.shape[-2], : values.shape[-1]] = values
-        missing = ~np.isfinite(pixels)
-        np.copyto(pixels, self._fill.reshape(-1, *[1] * (pixels.ndim - 1)), where=missing)
-        return Patch(pixels, np.asarray(~missing[self.band_valid].any(axis=0)), row, column)
+        pixels = np.empty((*values.shape[:-2], self.size, self.size), np.float32)
+        rows, columns = values.shape[-2:]
+        pixels[..., :rows, :columns] = values
+        pixels[..., rows:, :] = pixels[..., columns:] = np.nan
+        blank_out_fill(pixels, self._meaning, int(self.band_valid.argmax()))
+        known = np.isfinite(pixels)
+        if known.all():
+            return Patch(pixels, known[0].copy(), row, column)
+        np.copyto(pixels, self._fill.reshape(-1, *[1] * (pixels.ndim - 1)), where=~known)
+        return Patch(pixels, np.asarray(known[self.band_valid].all(axis=0)), row, column)
 
 
 def image_dims(cube: xr.DataArray) -> tuple[Hashable, ...]:
@@ -112,10 +122,13 @@ def image_dims(cube: xr.DataArray) -> tuple[Hashable, ...]:
     return ("y", "x") if {"y", "x"} <= set(others) else others[-2:]
 
 
+def is_prepared(cube: xr.DataArray) -> bool:
+    """Whether ``prepare`` has made this cube a checkpoint's input."""
+    return {"model_fill", "model_channel"} <= set(cube.coords)
+
+
 def _require_prepared(cube: xr.DataArray) -> None:
-    if not {"model_fill", "model_channel"} <= set(cube.coords) or units_of(cube) != cube.attrs.get(
-        "model_units"
-    ):
+    if not is_prepared(cube) or units_of(cube) != cube.attrs.get("model_units"):
         raise InputError(
             "This cube is not a model's input, or no longer is. Make .spectral.prepare(checkpoint) "
             "the last step before patches."

@@ -73,6 +73,12 @@ def _model_bands(
 ) -> xr.DataArray:
     target = _target(sensor_of(cube), checkpoint)
     plan = plan_for(cube, target, options)
+    if plan.resampler.only_copies and not plan.labels.valid.any():
+        raise CoverageError(
+            f"The source, {plan.source}, is multispectral, and has none of the bands that "
+            f"{checkpoint.name} takes. Predict those of {checkpoint.manifest.input.sensor} with "
+            "bandwise.adapt.Harmonizer, then prepare the result with allow_unmeasured=True."
+        )
     plan.require_a_band()
     if not allow_unmeasured and np.isin(plan.labels.status, ESTIMATES).any():
         raise CoverageError(

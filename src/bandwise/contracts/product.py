@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from bandwise.catalogue.manifest import FORMAT_VERSION, UNKNOWN, load_manifest
+from bandwise.catalogue.manifest import FORMAT_VERSION, load_manifest
 from bandwise.catalogue.product_manifest import ProductManifest
 from bandwise.contracts.family import as_wide_as, centred_on
 from bandwise.contracts.pixel_size import pixel_size_m
@@ -17,6 +17,7 @@ from bandwise.cube.plan import valid_anywhere
 from bandwise.cube.quantities import declarations, declare, quantity_of, units_of
 from bandwise.cube.values import hide, physical
 from bandwise.errors import InputError, listing
+from bandwise.scales import UNKNOWN
 
 MAX_DRAFT_BANDS = 20_000
 
@@ -68,14 +69,14 @@ def apply_product(cube: xr.DataArray, path: str | os.PathLike[str]) -> xr.DataAr
     if foreign := sorted(set(sensor.ids) - set(signal.bands)):
         raise InputError(f"The product {product.name} has no band {listing(foreign)}.")
     if stated := signal.stated_bands():
-        for band in sensor.ids:
-            own, theirs = sensor.select(band), stated.select(band)
-            same_centre = np.isclose(own.centres_nm, theirs.centres_nm, rtol=1e-4)
-            if not ((same_centre | centred_on(own, theirs)) & as_wide_as(own, theirs)).all():
-                raise InputError(
-                    f"Band {band} has another centre or width in the cube than in the product "
-                    f"{product.name}. Draft a manifest from this scene."
-                )
+        theirs = stated.select(sensor.ids)
+        same_centre = np.isclose(sensor.centres_nm, theirs.centres_nm, rtol=1e-4)
+        alike = (same_centre | centred_on(sensor, theirs)) & as_wide_as(sensor, theirs)
+        if not alike.all():
+            raise InputError(
+                f"Band {sensor.ids[alike.argmin()]} has another centre or width in the cube than "
+                f"in the product {product.name}. Draft a manifest from this scene."
+            )
     if known := {k: v for k in ("quantity", "units") if (v := getattr(signal, k)) != UNKNOWN}:
         cube = declare(cube, **known, by=f"the manifest of {product.name}")
     if excluded := set(signal.excluded_bands) & set(sensor.ids):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
 from bandwise.catalogue.checkpoint_manifest import ModelInput
 from bandwise.contracts.bands import PREPARE
@@ -18,7 +19,7 @@ from bandwise.cube.values import leftover_packing
 from bandwise.errors import listing
 from bandwise.resampling.curves import Flags
 from bandwise.resampling.packing import HUGE, UNDECLARED_NODATA
-from bandwise.scales import REFLECTANCES, Scale
+from bandwise.scales import REFLECTANCES, UNKNOWN, Scale
 from bandwise.units import Floats
 
 # Of reflectance as a fraction: nine values in ten lie above the first and below the second, and
@@ -28,9 +29,10 @@ LOWEST, HIGHEST, DIMMEST = -0.05, 1.6, 0.01
 OFFSET_FLOOR = 0.09
 
 _SENTINELS = (*UNDECLARED_NODATA, 65535)
+_NEARLY = 1e-4
 _SENTINEL_2 = "sentinel-2"
 _VEGETATION_STEP = 0.2
-_OTHER_SCALES = {"percent": 1e-2, "x10000": 1e-4, "a fraction": 1.0}
+_OTHER_SCALES = {"percent": 1e-2, "x10000": 1e-4, "a fraction (1)": 1.0}
 _LOAD = "Check a part that is in memory, such as cube.isel(y=slice(0, 256)).load()."
 _REDECLARE = (
     "Undo the arithmetic, or declare the true units with .spectral.declare(..., overrule=True)."
@@ -67,14 +69,38 @@ def value_findings(cube: xr.DataArray, wanted: ModelInput | None = None) -> Iter
         yield Finding("values", "unknown", "Every sampled value is missing or is fill.", _LOAD)
     elif scale is None:
         message = f"Without units there is nothing to compare them with. {_span(values)}"
+        if (
+            wanted
+            and wanted.quantity in REFLECTANCES
+            and meaning.quantity in (UNKNOWN, wanted.quantity)
+        ):
+            message += _fitting_scales(values)
         yield Finding("values", "unknown", message, DECLARE)
     elif meaning.quantity in REFLECTANCES and (fault := _implausible(values, scale, meaning)):
         yield Finding("values", "fail", fault, _REDECLARE)
     else:
         same = wanted is None or meaning.quantity == wanted.quantity
-        yield _within_range(values, scale, wanted if same else None)
+        yield _within_range(values, scale, wanted if same else None, meaning)
         if same and meaning.quantity in REFLECTANCES and _is_for_sentinel_2(cube, wanted):
             yield _offset(cube, values * scale.factor + scale.offset)
+
+
+def blank_out_fill(pixels: NDArray[np.float32], meaning: Meaning, telling_band: int) -> None:
+    """Put NaN in place of the fill that a sample can miss, in an array of (band, ...).
+
+    Only pixels that are black or saturated in ``telling_band`` are looked at further.
+    """
+    mean, std = meaning.statistics or (np.zeros(len(pixels)), np.ones(len(pixels)))
+    scale = meaning.scale or Scale(1)
+    top = 1 if meaning.quantity in REFLECTANCES else max(_SENTINELS)
+    limits = (np.array([_NEARLY, top - _NEARLY]) - scale.offset) / scale.factor
+    black, saturated = ((limits - mean[telling_band]) / std[telling_band]).tolist()
+    suspect = (pixels[telling_band] <= black) | (pixels[telling_band] >= saturated)
+    if suspect.any():
+        stored = pixels[:, suspect].T
+        with np.errstate(over="ignore", invalid="ignore"):
+            stored[_looks_like_fill(stored * std + mean, meaning)] = np.nan
+        pixels[:, suspect] = stored.T
 
 
 def _looks_like_fill(values: Floats, meaning: Meaning) -> Flags:
@@ -121,14 +147,18 @@ def _is_reflectance(fraction: Floats) -> bool:
     return bool(low >= LOWEST and high <= HIGHEST and top >= DIMMEST)
 
 
+def _fitting_scales(values: Floats) -> str:
+    fits = [name for name, factor in _OTHER_SCALES.items() if _is_reflectance(values * factor)]
+    return f" They would fit {' or '.join(fits)}." * bool(fits)
+
+
 def _implausible(values: Floats, scale: Scale, meaning: Meaning) -> str:
     """Why the values cannot be reflectance in their units, with a guess at what they are."""
     fraction = values * scale.factor + scale.offset
     if _is_reflectance(fraction):
         return ""
     fault = f"In the cube's units, the values cannot be reflectance. {_span(fraction)}"
-    fits = [name for name, factor in _OTHER_SCALES.items() if _is_reflectance(values * factor)]
-    fault += f" They would fit {' or '.join(fits)}." * bool(fits)
+    fault += _fitting_scales(values)
     # Fractions that are declared as scaled integers look like standard scores too.
     if meaning.statistics is not None and not 0 <= np.nanquantile(values, 0.1) <= 1:
         mean, std = meaning.statistics
@@ -143,7 +173,9 @@ def _is_for_sentinel_2(cube: xr.DataArray, wanted: ModelInput | None) -> bool:
     return wanted.family == _SENTINEL_2
 
 
-def _within_range(values: Floats, scale: Scale, wanted: ModelInput | None) -> Finding:
+def _within_range(
+    values: Floats, scale: Scale, wanted: ModelInput | None, meaning: Meaning
+) -> Finding:
     if wanted and (limits := wanted.clip or wanted.value_range) and (theirs := model_scale(wanted)):
         step, (low, high) = scale.into(theirs), limits
         converted, slack = values * step.factor + step.offset, 1e-5 * (high - low)
@@ -152,7 +184,8 @@ def _within_range(values: Floats, scale: Scale, wanted: ModelInput | None) -> Fi
             message = f"Values reach {least:.4g} to {most:.4g}; the model saw {low:g} to {high:g}."
             fix = f"{PREPARE} It clips them." if wanted.clip else "Use the model's own product."
             return Finding("values", "fail", message, fix)
-    return Finding("values", "pass", _span(values))
+    undone = "" if meaning.statistics is None else "Before standardising, "
+    return Finding("values", "pass", undone + _span(values))
 
 
 def _offset(cube: xr.DataArray, fraction: Floats) -> Finding:

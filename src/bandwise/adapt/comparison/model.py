@@ -14,8 +14,9 @@ from bandwise.adapt.arguments import locate_bands
 from bandwise.adapt.comparison.baseline import Linear
 from bandwise.adapt.comparison.methods import BASELINE, Classifier
 from bandwise.adapt.comparison.preprocessing import Preprocessing
-from bandwise.adapt.cutting import Cutter, is_prepared, require_model_input
+from bandwise.adapt.cutting import Cutter, require_model_input
 from bandwise.adapt.scenes import Scenes
+from bandwise.contracts.patches import is_prepared
 from bandwise.cube.coords import BAND, sensor_of
 from bandwise.errors import InputError
 from bandwise.io.staging import staged

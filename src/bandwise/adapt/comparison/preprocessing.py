@@ -7,11 +7,12 @@ import pandas as pd
 import xarray as xr
 
 from bandwise.adapt import storage
-from bandwise.adapt.cutting import is_prepared, loaded
+from bandwise.adapt.cutting import loaded
 from bandwise.adapt.sample_table import spectra
 from bandwise.adapt.scenes import Scenes, aligned_scenes, by_name
 from bandwise.adapt.steps import ReviewFlag, Standardizer
 from bandwise.catalogue import checkpoints
+from bandwise.contracts.patches import is_prepared
 from bandwise.contracts.prepare import prepare
 from bandwise.cube.coords import BAND
 from bandwise.cube.plan import valid_rows

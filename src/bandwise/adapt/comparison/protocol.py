@@ -18,11 +18,12 @@ from bandwise.adapt.comparison.model import Model
 from bandwise.adapt.comparison.novelty import what_changed
 from bandwise.adapt.comparison.preprocessing import Preprocessing, own_pixels, valid_everywhere
 from bandwise.adapt.comparison.results import SOURCE_ONLY, SUPERVISED, TRANSDUCTIVE, Comparison
-from bandwise.adapt.cutting import Cutter, is_prepared, patch_size
+from bandwise.adapt.cutting import Cutter, patch_size
 from bandwise.adapt.scenes import Scenes
 from bandwise.adapt.splits import Split
 from bandwise.adapt.steps import ReviewFlag, Standardizer
 from bandwise.contracts.check import check
+from bandwise.contracts.patches import is_prepared
 from bandwise.cube.coords import BAND, assumptions
 from bandwise.cube.quantities import is_standardized
 from bandwise.errors import InputError, listing
