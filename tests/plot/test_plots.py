@@ -96,6 +96,33 @@ def test_the_coverage_map_shows_a_hole(ax):
     assert_allclose(ax.images[0].get_array(), expected, atol=1e-5)
 
 
+def test_one_missing_pixel_shows_in_the_coverage_of_a_large_scene(ax):
+    narrow = regular(480, 520)
+    values = np.ones((len(narrow), 1001, 1700), "float32")
+    values[:, 601, 1699] = np.nan
+    cube_of(values, narrow).spectral.plot.coverage(bands((500, 10)), ax=ax)
+    image = ax.images[0]
+    [[row, column]] = np.argwhere(image.get_array() == 0)
+    left, right, bottom, top = image.get_extent()
+    assert abs(np.linspace(top, bottom, image.get_size()[0] + 1)[row] - 601) < 6
+    assert abs(np.linspace(left, right, image.get_size()[1] + 1)[column] - 1699) < 6
+    assert max(image.get_size()) <= 300 and ax.get_xlim() == (-0.5, 1699.5)
+
+
+def test_the_median_is_that_of_the_values_that_a_band_has(ax):
+    cube = random_cube(SOURCE, (9, 8))
+    cube = cube.where(np.random.default_rng(0).random(cube.shape) > 0.3).where(cube.band != "004")
+    cube.spectral.plot(ax=ax)
+    assert_allclose(labelled(ax, "median of 72 spectra").get_ydata(), cube.median(("y", "x")), 1e-6)
+
+
+def test_true_colour_takes_any_order_and_scale_of_bands(ax):
+    cube = random_cube(SOURCE).spectral.standardize(0.5, 0.2)
+    cube.spectral.plot.true_colour(ax=ax)
+    cube[::-1].chunk(band=9).expand_dims("time").spectral.plot.true_colour(ax=ax)
+    assert_allclose(*(image.get_array() for image in ax.images))
+
+
 @pytest.mark.parametrize(
     ("cube", "draw", "message"),
     [

@@ -1,7 +1,6 @@
 """Spectra, with no line drawn where nothing was measured."""
 
 import math
-import warnings
 
 import numpy as np
 import pandas as pd
@@ -20,8 +19,8 @@ from bandwise.resampling.resampler import resampler
 from bandwise.sensors import Sensor
 from bandwise.units import Floats
 
-MOST_LINES = 30
-MOST_SAMPLED_SPECTRA = 10_000
+_MOST_LINES = 30
+_MOST_SAMPLED_SPECTRA = 10_000
 _MOST_NAMED_LINES = 10
 _MOST_MARKED_BANDS = 40
 
@@ -31,7 +30,7 @@ def plot_spectra(cube: xr.DataArray, ax: Axes | None = None) -> Axes:
     sensor, dim = sensor_of(cube), spectral_dim(cube)
     if not cube.size:
         raise InputError(f"There is nothing to plot: the cube's sizes are {dict(cube.sizes)}.")
-    sample = physical(thinned(cube, MOST_SAMPLED_SPECTRA)).transpose(..., dim)
+    sample = physical(_thinned(cube, _MOST_SAMPLED_SPECTRA)).transpose(..., dim)
     rows = sample.values.reshape(-1, len(sensor))
     valid = valid_anywhere(cube)
     estimated = worst_estimate(band_rows(band_variable(cube, "status"), dim, len(sensor), None))
@@ -41,11 +40,14 @@ def plot_spectra(cube: xr.DataArray, ax: Axes | None = None) -> Axes:
     def along(values: Floats) -> Floats:
         return np.insert(values[order], gaps, np.nan)
 
-    ax, nm, names = spectral_axes(ax, value_label(sample)), along(sensor.centres_nm), _names(sample)
+    ax, nm, names = (
+        spectral_axes(ax, _value_label(sample)),
+        along(sensor.centres_nm),
+        _names(sample),
+    )
     colour = None
-    if len(rows) > MOST_LINES:
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # empty bands
-            low, median, high = np.nanpercentile(rows, [5, 50, 95], axis=0)
+    if len(rows) > _MOST_LINES:
+        low, median, high = _quantiles(rows, [0.05, 0.5, 0.95])
         style = {"color": BLUE, "alpha": 0.2, "label": "5th to 95th percentile"}
         if len(sensor) > _MOST_MARKED_BANDS:
             ax.fill_between(nm, along(low), along(high), linewidth=0, **style)  # type: ignore[arg-type]
@@ -76,7 +78,7 @@ def mark_unavailable(ax: Axes, centres_nm: Floats) -> None:
         crosses.set(markersize=5, clip_on=False, zorder=3, label="unavailable")
 
 
-def thinned(cube: xr.DataArray, most: int) -> xr.DataArray:
+def _thinned(cube: xr.DataArray, most: int) -> xr.DataArray:
     """An even sample of at most so many of the cube's spectra."""
     dim = spectral_dim(cube)
     others = sorted((size, str(name)) for name, size in cube.sizes.items() if name != dim)
@@ -87,12 +89,21 @@ def thinned(cube: xr.DataArray, most: int) -> xr.DataArray:
     return cube.isel({name: slice(None, None, step) for name, step in steps.items()})
 
 
-def value_label(cube: xr.DataArray) -> str:
+def _value_label(cube: xr.DataArray) -> str:
     """What the values are, with their unit."""
     quantity, units = (cube.attrs.get(key, "unknown") for key in ("quantity", "units"))
     name = cube.attrs.get("long_name") if quantity == "unknown" else quantity.replace("_", " ")
     name = name if isinstance(name, str) else str(cube.name or "value")
     return name if units in ("1", "unknown") else f"{name} ({units})"
+
+
+def _quantiles(rows: Floats, shares: list[float]) -> Floats:
+    """Each band's. ``nanquantile`` gives the same, but band by band and many times slower."""
+    ordered = np.sort(np.ascontiguousarray(rows.T)).T
+    last = np.maximum((~np.isnan(rows)).sum(axis=0) - 1, 0)
+    at = np.multiply.outer(shares, last)
+    below, above = (np.take_along_axis(ordered, f(at).astype(int), 0) for f in (np.floor, np.ceil))
+    return np.asarray(below + (above - below) * (at % 1))
 
 
 def _order_and_gaps(sensor: Sensor, valid: Flags) -> tuple[Positions, Positions]:
