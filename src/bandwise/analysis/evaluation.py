@@ -49,7 +49,7 @@ class Evaluation:
         self.truth = truth
         self._methods = list(estimates)
         self._estimates = np.stack([_like(truth, name, estimates[name]) for name in estimates])
-        self._errors = self._estimates - truth.values
+        self._errors: Floats = self._estimates - truth.values
         np.copyto(self._errors, np.nan, where=~np.isfinite(self._errors).all(axis=0))
 
     @cached_property

@@ -145,9 +145,9 @@ def _moments(spectra: Floats, centres: Floats) -> Floats:
     for _ in range(_GAP_FILLING_ROUNDS if patterns else 0):
         precision, unknown = np.linalg.inv(moments + floor), np.zeros(moments.size)
         pull = known @ precision
-        for holes, rows, counts in batches:
-            pairs = holes[:, :, None] * centres.size + holes[:, None]
-            spread, cells = np.linalg.inv(precision.take(pairs)), (rows[:, :, None], holes[:, None])
+        for gaps, rows, counts in batches:
+            pairs = gaps[:, :, None] * centres.size + gaps[:, None]
+            spread, cells = np.linalg.inv(precision.take(pairs)), (rows[:, :, None], gaps[:, None])
             filled[cells] = -pull[cells] @ spread
             np.add.at(unknown, pairs.ravel(), (counts[:, None, None] * spread).ravel())
         moments = (settled + filled.T @ filled + unknown.reshape(moments.shape)) / count

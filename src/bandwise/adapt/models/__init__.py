@@ -1,4 +1,8 @@
-"""The parts of ``bandwise.adapt`` that need PyTorch."""
+"""The parts of ``bandwise.adapt`` that need PyTorch.
+
+Type checks run with and without PyTorch, whose classes are then Any. Hence the ignore on each
+subclass of one.
+"""
 
 from bandwise.errors import needs_extra
 

@@ -108,7 +108,9 @@ class Backbone:
 
     def around(self, encoder: nn.Module, sensor: Sensor, size: int, classes: int) -> Network:
         """As :meth:`network`, for an encoder that is already built."""
-        return Network(encoder, self._channels(sensor), len(sensor), size, classes).to(self.device)
+        network = Network(encoder, self._channels(sensor), len(sensor), size, classes)
+        network.to(self.device)
+        return network
 
     def _channels(self, sensor: Sensor) -> list[int]:
         if self.channels_nm is None:
@@ -124,7 +126,7 @@ class Backbone:
         return list(map(int, distance.argmin(axis=1)))
 
 
-class _WithWavelengths(nn.Module):
+class _WithWavelengths(nn.Module):  # type: ignore[misc, unused-ignore]
     def __init__(self, dofa: Any, wavelengths_um: list[float]) -> None:
         super().__init__()
         self.dofa, self._wavelengths_um = dofa, wavelengths_um

@@ -12,7 +12,7 @@ from bandwise.adapt.cutting import Cutter, require_model_input
 from bandwise.adapt.scenes import Scenes, by_name
 
 
-class PatchDataset(Dataset[dict[str, Any]]):
+class PatchDataset(Dataset[dict[str, Any]]):  # type: ignore[misc, unused-ignore]
     """The patch around each sample, from scenes that are prepared or standardised.
 
     An item has ``image`` (band, y, x), ``valid`` (y, x), ``id`` and, if the samples have one,

@@ -18,7 +18,7 @@ _WIDTHS = (1, 8, 16, 32)
 _KERNEL, _STRIDE = 7, 4
 
 
-class SpectralAdapter(nn.Module):
+class SpectralAdapter(nn.Module):  # type: ignore[misc, unused-ignore]
     """From (batch, bands, y, x) to (batch, channels, y, x), each pixel on its own.
 
     Three blocks of convolution along the spectrum, batch norm and ReLU, as in SpectralEarth. They
@@ -46,7 +46,7 @@ class SpectralAdapter(nn.Module):
         return mapped.mT.reshape(len(images), -1, *images.shape[2:])
 
 
-class Network(nn.Module):
+class Network(nn.Module):  # type: ignore[misc, unused-ignore]
     """``head(encoder(images[:, channels] + adapter(images)))``. Get one from a ``Backbone``."""
 
     def __init__(
