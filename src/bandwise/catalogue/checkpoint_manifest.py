@@ -5,8 +5,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, FiniteFloat, PositiveInt, model_validator
 
-from bandwise.catalogue.manifest import UNKNOWN, Manifest, Section, Text, Unknown
+from bandwise.catalogue.manifest import Manifest, Section, Text, Unknown
 from bandwise.catalogue.signal import File, Positive, Signal
+from bandwise.scales import UNKNOWN
 
 Latitude = Annotated[float, Field(ge=-90, le=90)]
 Longitude = Annotated[float, Field(ge=-180, le=180)]

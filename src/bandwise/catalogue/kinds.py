@@ -9,12 +9,13 @@ import yaml
 
 from bandwise.catalogue import checkpoints, sensors
 from bandwise.catalogue.checkpoint_manifest import CheckpointManifest
-from bandwise.catalogue.manifest import UNKNOWN, Manifest, load_manifest, sha256_of
+from bandwise.catalogue.manifest import Manifest, load_manifest, sha256_of
 from bandwise.catalogue.product_manifest import ProductManifest
 from bandwise.catalogue.sensor_manifest import SensorManifest
 from bandwise.catalogue.signal import File
 from bandwise.catalogue.yaml_file import read_yaml
 from bandwise.errors import FileError, InputError, listing
+from bandwise.scales import UNKNOWN
 
 KINDS: dict[str, type[Manifest]] = {
     "sensor": SensorManifest,

@@ -19,9 +19,10 @@ from pydantic_core import ErrorDetails
 
 from bandwise.catalogue.yaml_file import read_yaml
 from bandwise.errors import FileError, listing
+from bandwise.scales import UNKNOWN
+from bandwise.units import nm_per
 
 FORMAT_VERSION = 1
-UNKNOWN = "unknown"
 _MOST_FAULTS = 12
 
 
@@ -38,11 +39,17 @@ def _checksum(text: str) -> str:
     return text
 
 
+def _length_unit(unit: str) -> str:
+    nm_per(unit)
+    return unit
+
+
 Unknown = Literal["unknown"]
 Text = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1), BeforeValidator(_quoted)
 ]
 Sha256 = Annotated[Text, AfterValidator(str.lower), AfterValidator(_checksum)]
+LengthUnit = Annotated[Text, AfterValidator(_length_unit)]
 
 
 class Section(BaseModel):

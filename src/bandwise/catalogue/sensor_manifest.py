@@ -5,8 +5,7 @@ from typing import Literal, Self
 
 from pydantic import field_validator, model_validator
 
-from bandwise.catalogue.manifest import Manifest, Section, Sha256, Text
-from bandwise.units import nm_per
+from bandwise.catalogue.manifest import LengthUnit, Manifest, Section, Sha256, Text
 
 
 class BandTable(Section):
@@ -16,7 +15,7 @@ class BandTable(Section):
     """The name of a table in the manifest's own folder."""
     holds: Literal["curves", "centres"]
     """curves: wavelengths, then a column for each band. centres: band, centre and fwhm."""
-    wavelength_unit: Text
+    wavelength_unit: LengthUnit
     """The unit of the table's wavelengths and widths, such as nm or um."""
     sha256: Sha256
     """The table's checksum, or unknown."""
@@ -27,12 +26,6 @@ class BandTable(Section):
         if PureWindowsPath(file).name != file or not file.isprintable():
             raise ValueError("must be a file's name alone; keep the table beside its manifest")
         return file
-
-    @field_validator("wavelength_unit")
-    @classmethod
-    def _is_a_length(cls, unit: str) -> str:
-        nm_per(unit)
-        return unit
 
 
 class Source(Section):

@@ -4,18 +4,12 @@ from collections import Counter
 from pathlib import PurePosixPath
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, model_validator
+from pydantic import BeforeValidator, Field, FiniteFloat, model_validator
 
-from bandwise.catalogue.manifest import UNKNOWN, Section, Sha256, Text, Unknown
+from bandwise.catalogue.manifest import LengthUnit, Section, Sha256, Text, Unknown
 from bandwise.errors import listing
-from bandwise.scales import Quantity, scale_of
+from bandwise.scales import UNKNOWN, Quantity, scale_of
 from bandwise.sensors import Sensor
-from bandwise.units import nm_per
-
-
-def _length_unit(unit: str) -> str:
-    nm_per(unit)
-    return unit
 
 
 def _number_as_text(units: object) -> object:
@@ -23,7 +17,6 @@ def _number_as_text(units: object) -> object:
 
 
 Positive = Annotated[FiniteFloat, Field(gt=0)]
-LengthUnit = Annotated[Text, AfterValidator(_length_unit)]
 Units = Annotated[Text, BeforeValidator(_number_as_text, json_schema_input_type=str | float)]
 
 

@@ -10,7 +10,7 @@ import xarray as xr
 
 from bandwise.cube.coords import BAND, sensor_of
 from bandwise.cube.stored import Chunks
-from bandwise.errors import FileError
+from bandwise.errors import FileError, InputError
 from bandwise.io import cf, envi, missions, targets
 from bandwise.io.bands import Bands
 from bandwise.io.detectors import kept_bands, require_detector
@@ -24,7 +24,7 @@ _TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
 def open_cube(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
     *,
     sensor: Any = None,
     wavelength_unit: str | None = None,
@@ -40,6 +40,7 @@ def open_cube(
     ----------
     path
         A file, the folder of a product or of Zarr, or the URL of a GeoTIFF or of a Zarr store.
+        A folder or a list of files of spectra gives one table.
     sensor
         The bands of a file that has none: anything that ``bw.sensor`` takes. The bands that it
         flags as bad are flagged in the cube.
@@ -59,27 +60,33 @@ def open_cube(
         Whether a copy of Sentinel-2 L2A has had its offset of 1000 taken off the stored numbers.
         Converted copies need this, because their metadata does not tell.
     """
-    location, detector, quality = locate(path), require_detector(detector), quality or ()
+    detector = require_detector(detector)
     given = None if sensor is None else Bands(*targets.sensor_and_valid(sensor))
-    options: dict[str, Any] = {
-        "given": given,
-        "wavelength_unit": wavelength_unit,
-        "masked": masked,
-    }
-    if scene := describe(location):
-        options |= {"chunks": chunks, "quality": quality, "detector": detector}
-        return assemble(scene, boa_offset_removed=boa_offset_removed, **options)
+    options: dict[str, Any] = {"given": given, "wavelength_unit": wavelength_unit, "masked": masked}
 
-    from bandwise.io.text import spectra
+    def one(location: Location, chunks: Chunks = None) -> xr.DataArray:
+        if scene := describe(location):
+            return assemble(
+                scene,
+                chunks=chunks,
+                quality=quality or (),
+                detector=detector,
+                boa_offset_removed=boa_offset_removed,
+                **options,
+            )
+        chosen_layers({}, quality or (), name_of(location))
+        if Path(location).is_dir():
+            return several(_spectra_in(Path(location)), chunks)
+        return _chunked(_spectra(Path(location), detector, options), chunks)
 
-    if Path(location).suffix.lower() not in spectra.SUFFIXES:
-        raise unknown_format(location)
-    chosen_layers({}, quality, name_of(location))
-    table = spectra.read_spectra(Path(location), **options)
-    if detector:
-        kept = kept_bands(sensor_of(table), table["valid"].values, detector, table.attrs)
-        table = table.isel({BAND: kept})
-    return table if chunks is None else table.chunk(chunks)
+    def several(paths: list[Path], chunks: Chunks) -> xr.DataArray:
+        from bandwise.io.collecting import one_table
+
+        return _chunked(one_table(paths, one), chunks)
+
+    if isinstance(path, str | os.PathLike):
+        return one(locate(path), chunks)
+    return several(_local_files(path), chunks)
 
 
 def describe(location: Location) -> Scene | None:
@@ -107,6 +114,11 @@ def describe(location: Location) -> Scene | None:
 def unknown_format(location: Location) -> FileError:
     """The error for a file that is neither a scene nor a table."""
     name = name_of(location)
+    if Path(location).is_dir():
+        return FileError(
+            f"The folder {location} is not a Zarr group or a known product, nor a folder of "
+            "text files of spectra. Name a file in it, or give the folder to bw.convert."
+        )
     if name.lower().endswith(_SIDECARS):
         return FileError(f"{name} is a sidecar. Open the raster of the same name.")
     return FileError(
@@ -115,13 +127,46 @@ def unknown_format(location: Location) -> FileError:
     )
 
 
+def _local_files(paths: Any) -> list[Path]:
+    listed = list(paths) if isinstance(paths, Iterable) else [paths]
+    if not all(isinstance(p, str | os.PathLike) and isinstance(locate(p), Path) for p in listed):
+        raise InputError("bw.open takes a path, a URL, or a list of the paths of local files.")
+    return [Path(locate(path)) for path in listed]
+
+
+def _spectra_in(folder: Path) -> list[Path]:
+    from bandwise.io.collecting import spectra_in
+
+    with reading(folder):
+        files = spectra_in(folder)
+    if not files:
+        raise unknown_format(folder)
+    return files
+
+
+def _spectra(path: Path, detector: Any, options: dict[str, Any]) -> xr.DataArray:
+    from bandwise.io.text.spectra import read_spectra
+
+    if not _is_table(path):
+        raise unknown_format(path)
+    table = read_spectra(path, **options)
+    if not detector:
+        return table
+    kept = kept_bands(sensor_of(table), table["valid"].values, detector, table.attrs)
+    return table.isel({BAND: kept})
+
+
+def _chunked(table: xr.DataArray, chunks: Chunks) -> xr.DataArray:
+    return table if chunks is None else table.chunk(chunks)
+
+
 def _describe_generic(path: Path) -> Scene | None:
     if is_zarr(path):
         return cf.read_zarr(path)
-    if path.is_dir() and (main := missions.only_product_in(path)):
-        return describe(main)
+    if path.is_dir():
+        return describe(main) if (main := missions.only_product_in(path)) else None
     if not path.is_file():
-        raise FileError(f"{path} is not a file, a Zarr group or a known product. Name a scene.")
+        raise FileError(f"{path} is not a file or a folder. Name a scene.")
     if path.suffix.lower() == ".hdr":
         tiff = first_file(path.parent, path.stem, f"{path.stem}.tif", f"{path.stem}.tiff")
         alone = envi.binaries_beside(path) in ([], [tiff])

@@ -11,10 +11,11 @@ from bandwise.catalogue.sensors import from_manifest
 from bandwise.errors import FileError, InputError
 from bandwise.io import envi, missions, opening
 from bandwise.io.bands import Bands, own_bands
+from bandwise.io.collecting import files_in
 from bandwise.io.envi_header import read_header
 from bandwise.io.files import Location, locate, reading
 from bandwise.io.scene import assemble, bands_of
-from bandwise.io.text.meaning import is_one_peak, look_like_responses
+from bandwise.io.text.peaks import is_one_peak, look_like_responses
 from bandwise.io.text.responses import (
     bands_in_file,
     bands_in_files,
@@ -27,7 +28,6 @@ from bandwise.tables import heading, table_from_rows
 
 _RESPONSE_SUFFIXES = {*SUFFIXES, ".dat", ".flt", ".srf", ".rsr"}
 _WITH_SHEET = re.compile(r"(.*?\.xls[xm])#(.+)", re.IGNORECASE)
-_DOCUMENTS = re.compile(r"\..*|readme.*|licen[cs]e.*|references?|.*\.(?:md|pdf|html?|png)", re.I)
 
 
 def from_path(text: str, wavelength_unit: str | None) -> Bands:
@@ -83,10 +83,9 @@ def from_frame(frame: pd.DataFrame, wavelength_unit: str | None) -> Bands:
 
 def _response_files(folder: Path) -> list[Path]:
     """A folder's files, with band 2 before band 10; none if it holds anything but tables."""
-    files = [file for file in folder.iterdir() if not _DOCUMENTS.fullmatch(file.name)]
-    if not all(f.is_file() and f.suffix.lower() in {"", *_RESPONSE_SUFFIXES} for f in files):
-        return []
-    return sorted(files, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(9), file.stem))
+    files = files_in(folder)
+    tables = all(f.is_file() and f.suffix.lower() in {"", *_RESPONSE_SUFFIXES} for f in files)
+    return files if tables else []
 
 
 def _of_header(path: Path, wavelength_unit: str | None) -> Bands:

@@ -51,7 +51,7 @@ class Table:
         heights = (np.maximum(heights, 0) / heights.max()).astype("<f4")
         lit = np.flatnonzero(heights)
         kept = slice(max(lit[0] - 1, 0), lit[-1] + 2)
-        self.wavelength_nm: Floats = wavelengths[kept]
+        self.wavelength_nm: Floats = wavelengths[kept].copy()  # a view would keep the whole grid
         self.values: Floats = heights[kept].astype(np.float64)
         self.wavelength_nm.flags.writeable = self.values.flags.writeable = False
 
@@ -59,8 +59,9 @@ class Table:
     def centre_nm(self) -> float:
         """The response-weighted mean wavelength."""
         x, y = self.wavelength_nm, self.values
-        moments = np.diff(x) * (y[:-1] * (2 * x[:-1] + x[1:]) + y[1:] * (x[:-1] + 2 * x[1:])) / 6
-        return float(moments.sum() / np.trapezoid(y, x))
+        steps = x[1:] - x[:-1]
+        moments = steps * (y[:-1] * (2 * x[:-1] + x[1:]) + y[1:] * (x[:-1] + 2 * x[1:])) / 6
+        return float(moments.sum() / (steps * (y[1:] + y[:-1]) / 2).sum())
 
     @cached_property
     def half_maximum_nm(self) -> tuple[float, float]:
@@ -155,6 +156,8 @@ def _sorted_samples(wavelength_nm: ArrayLike, values: ArrayLike) -> tuple[Floats
             f"A response falls to {y.min():g} against a peak of {y.max():g}, which is more than "
             "noise. Give linear values, with 0 in place of any fill value."
         )
+    if (x[1:] > x[:-1]).all():
+        return x, y
     order = np.argsort(x)
     x, y = x[order], y[order]
     repeated = x[1:][np.diff(x) == 0]

@@ -25,9 +25,7 @@ _PLAIN = str.maketrans({"−": "-", "\xa0": None, "\u202f": None, "%": None})
 
 def is_number(cell: str) -> bool:
     """Whether a stripped cell is a number, in any country's spelling."""
-    if cell.replace(".", "", 1).isdecimal():
-        return True
-    return _NUMBER.fullmatch(cell) is not None and not _is_date_or_version(cell)
+    return _is_plain(cell) or bool(_NUMBER.fullmatch(cell) and not _is_date_or_version(cell))
 
 
 def is_text(cell: str) -> bool:
@@ -49,6 +47,8 @@ def shows_decimal_comma(cell: str) -> bool:
 
 def parse_number(cell: str, *, decimal_comma: bool) -> float:
     """A stripped cell's value: NaN if missing, 0.05 for ``5%``. A ValueError says what is wrong."""
+    if not decimal_comma and _is_plain(cell):
+        return float(cell)
     if cell.lower() in MISSING:
         return math.nan
     if not is_number(cell):
@@ -83,6 +83,10 @@ def parse_plain_numbers(cells: str, separator: str, *, decimal_comma: bool) -> F
         low_memory=False,
     )
     return column.to_numpy()[1:-1, 0]
+
+
+def _is_plain(cell: str) -> bool:
+    return cell.replace(".", "", 1).isdecimal()
 
 
 def _is_date_or_version(cell: str) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 from bandwise.errors import FileError
 from bandwise.tables.cells import is_number
 from bandwise.tables.layout import arrange, has_content, is_comment
-from bandwise.tables.table import JOINER, TextTable, split
+from bandwise.tables.table import JOINER, TextTable, any_has, split
 
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 200_000
@@ -17,24 +17,23 @@ MAX_COLUMNS = 200_000
 _SEPARATORS = "\t;,|"
 _QUOTED = re.compile(r'"([^"]*)"')
 _DIGIT = re.compile(r"\d")
-_UNDECODED = "\ufffd"
 
 
-def read_text(path: Path) -> str:
-    """Instruments write degree signs in their own encodings; only a table itself must be UTF-8."""
-    return path.read_text(encoding="utf-8-sig", errors="replace")
+def read_lines(path: Path) -> list[str]:
+    """A file's lines, without their ends."""
+    # Instruments write degree signs in their own encodings; only the table itself must be UTF-8.
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        lines = [line.rstrip("\n") for line in islice(file, MAX_ROWS + 1)]
+    if len(lines) > MAX_ROWS:
+        raise FileError(f"{path.name} has more than {MAX_ROWS:,} lines. Split it, or use NetCDF.")
+    return lines
 
 
-def table_from_text(text: str, source: str) -> TextTable | None:
-    """The table in a file's text; None if it holds nothing but comments."""
-    if text.startswith(_UNDECODED) or text.count("\0", 0, 4096) > min(len(text), 4096) / 3:
-        raise _not_utf8(source)
-    lines = text.split("\n", MAX_ROWS + 1)
-    if len(lines) > MAX_ROWS + 1:
-        raise FileError(f"{source} has more than {MAX_ROWS:,} lines. Split it, or use NetCDF.")
+def table_from_lines(lines: list[str], source: str) -> TextTable | None:
+    """The table in a file's lines; None if they hold nothing but comments."""
     separator = _separator(lines)
     _check_columns(lines, separator, source)
-    joiner = JOINER if '"' in text or separator == " " else separator
+    joiner = JOINER if separator == " " or any_has(lines, '"') else separator
     rows: list[str] = []
     numbers: list[int] = []
     notes: dict[int, str] = {}
@@ -47,7 +46,9 @@ def table_from_text(text: str, source: str) -> TextTable | None:
         if '"' in line:
             line = JOINER.join(_unquote(line, numbered, separator, f"{source}, line {number}"))
         elif joiner != separator:
-            line = JOINER.join(line.split()) if separator == " " else line.replace(separator, JOINER)
+            line = (
+                JOINER.join(line.split()) if separator == " " else line.replace(separator, JOINER)
+            )
         if is_row or has_content(line):
             rows.append(line)
             numbers.append(number)
@@ -55,21 +56,18 @@ def table_from_text(text: str, source: str) -> TextTable | None:
         return None
     raw = TextTable(source, None, (), notes, rows, numbers, joiner)
     table = arrange(raw, spaced=separator == " ")
-    if _UNDECODED in text and any(_UNDECODED in row for row in (*table.names, *table.rows)):
-        raise _not_utf8(source)
+    # What did not decode, and the zeros that fill UTF-16.
+    if any(any_has([*table.names, *table.rows], mark) for mark in "\ufffd\0"):
+        raise FileError(f"{source} is not UTF-8 text. Save it again as 'CSV UTF-8' or as .xlsx.")
     return table
 
 
 def _check_columns(lines: list[str], separator: str, source: str) -> None:
     most = MAX_COLUMNS * (20 if separator == " " else 1)
-    if max(map(len, lines)) > most:
+    if max(map(len, lines), default=0) > most:
         for number, line in enumerate(lines, start=1):
             if line.count(separator) > most:
                 raise FileError(f"{source}, line {number} has over {MAX_COLUMNS:,} columns.")
-
-
-def _not_utf8(name: str) -> FileError:
-    return FileError(f"{name} is not UTF-8 text. Save it again as 'CSV UTF-8' or as .xlsx.")
 
 
 def _separator(lines: list[str]) -> str:

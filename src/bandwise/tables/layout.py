@@ -48,8 +48,7 @@ def arrange(raw: TextTable, *, spaced: bool = False) -> TextTable:
             names, start = _with_units(names, above[start]), start + 1
     end = len(raw)
     lists_bands = numeric[:1] == [0] or any(
-        role_of(name) in {"wavelength", "lower"} and at in numeric
-        for at, name in enumerate(names)
+        role_of(name) in {"wavelength", "lower"} and at in numeric for at, name in enumerate(names)
     )
     while end > start + 1 and (
         (numeric[:1] == [0] and _is_footnote(raw.cells(end - 1), width))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bandwise.errors import FileError
-from bandwise.tables.delimited import read_text, table_from_text
+from bandwise.tables.delimited import read_lines, table_from_lines
 from bandwise.tables.excel import MAX_CELLS, read_sheets
 from bandwise.tables.layout import arrange, has_content, is_comment
 from bandwise.tables.table import JOINER, TextTable
@@ -27,7 +27,7 @@ def read_tables(path: str | os.PathLike[str]) -> list[TextTable]:
             sheets = read_sheets(path)
             found = [table_from_rows(rows, path.name, title) for title, rows in sheets.items()]
         else:
-            found = [table_from_text(read_text(path), path.name)]
+            found = [table_from_lines(read_lines(path), path.name)]
     except OSError as error:
         raise FileError(f"{path} cannot be read: {error.strerror}.") from error
     tables = [table for table in found if table is not None]

@@ -1,11 +1,12 @@
 """A table whose cells are still text, and remember the line that they came from."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby, repeat, zip_longest
-from operator import itemgetter
+from operator import contains, itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +29,8 @@ SAMPLED_ROWS = 25
 # Splitting each row anew is cheapest for the columns at its ends, and quadratic for all of them.
 _NEAR_COLUMNS = 16
 _CELLS_PER_BATCH = 100_000
+# More would only wait for each other, in the part of a batch that holds Python's lock.
+_THREADS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,9 +121,14 @@ class TextTable:
         self._check_widths(max(chosen) + 1)
         values = np.empty((len(self), len(chosen)))
         step = max(1, _CELLS_PER_BATCH // len(chosen))
-        for start in range(0, len(self), step):
-            rows = slice(start, start + step)
+        batches = [slice(start, start + step) for start in range(0, len(self), step)]
+
+        def fill(rows: slice) -> None:
             values[rows] = self._batch(rows, chosen)
+
+        fill(batches[0])  # and with it, all that the other batches share
+        with ThreadPoolExecutor(_THREADS) as pool:
+            list(pool.map(fill, batches[1:]))
         return values
 
     def number(self, cell: str, row: int | None = None, column: int | None = None) -> float:
@@ -130,6 +138,14 @@ class TextTable:
         except ValueError as error:
             place = "" if column is None else f", column {self.label(column)}"
             raise FileError(f"{self.where(row)}{place}: {cell[:40]!r} {error}.") from None
+
+    def require_rows(self, stated: str) -> None:
+        """Refuse more or fewer rows than the file states, if it states a number."""
+        if stated.isdecimal() and stated.lstrip("0") != str(len(self)):
+            raise FileError(
+                f"{self.where()} states {stated[:20]} samples and holds {len(self)}. It was cut "
+                "short or edited: copy it again, or correct the count in its header."
+            )
 
     def label(self, column: int) -> str:
         """A column's name, or its number, for a message."""
@@ -243,6 +259,11 @@ class TextTable:
 def split(row: str, separator: str) -> list[str]:
     """A row's cells, without the space around them."""
     return [cell.strip() for cell in row.split(separator)]
+
+
+def any_has(rows: Iterable[str], text: str) -> bool:
+    """Whether any row holds this text."""
+    return any(map(contains, rows, repeat(text)))
 
 
 def sample(rows: Sequence[str], width: int = 1) -> Sequence[str]:

@@ -22,13 +22,15 @@ from bandwise.io.text.curve_sets import (
 from bandwise.sensors import Sensor
 from bandwise.tables import TextTable, heading
 from bandwise.tables.cells import MISSING, is_text, parse_number, shows_decimal_comma
-from bandwise.tables.headings import TOTAL, unit_in
+from bandwise.tables.headings import TOTAL, role_of, unit_in
 from bandwise.units import Floats
 
 # 450.5, "450.5 nm", "X450.5" (R's spelling), "wl_450" or "R450 (nm)".
 _WAVELENGTH_NAME = re.compile(
     r"(\D{0,24}?)(\d+(?:[.,\xa0\u202f]\d+){0,2}(?:[eE][-+]?\d+)?)(\D{0,16}|\s*cm-1)"
 )
+_LABEL = re.compile(r"0\d|.*%")
+_WHOLE = re.compile(r"-?\d+")
 
 
 def read_across(
@@ -116,7 +118,7 @@ def curves_in_rows(
 ) -> CurveSet:
     """One curve from each row, whose other columns give its name and its attributes."""
     others = sorted(set(range(len(table.names))).difference(columns))
-    texts = [column for column in others if column not in table.numeric]
+    texts = sorted(set(others).difference(table.numeric))
     unnamed = [column for column in others if not table.names[column]]
     key = next(iter([*table.find("name", "wavelength"), *texts, *unnamed]), None)
     names = [""] * len(table) if key is None else table.text(key)
@@ -126,8 +128,7 @@ def curves_in_rows(
             f"if it is a spectrum, give it a name other than {names[-1]!r}."
         )
     values = table.numbers(columns)
-    roles = [heading(name).role for name in names]
-    described = [row for row, role in enumerate(roles) if role in {"fwhm", "good", "bad"}]
+    described = [row for row, name in enumerate(names) if role_of(name) in {"fwhm", "good", "bad"}]
     if described:
         bands = _described_by_rows(
             table, bands, [names[r] for r in described], values[described], unit
@@ -166,8 +167,9 @@ def _described_by_rows(
 def attribute(table: TextTable, column: int) -> NDArray[Any]:
     """Numbers where a column holds nothing else. ``007`` is a label, and stays text."""
     cells = table.text(column)
-    if any(is_text(cell) or re.match(r"0\d|.*%", cell) for cell in cells) or set(cells) <= MISSING:
+    distinct = set(cells)
+    if distinct <= MISSING or any(map(_LABEL.match, distinct)) or any(map(is_text, distinct)):
         return np.array(cells, dtype=object)
-    if all(re.fullmatch(r"-?\d+", cell) for cell in cells):
-        return np.array(cells, dtype=np.int64 if max(map(len, cells)) < 19 else object)
+    if all(map(_WHOLE.fullmatch, distinct)):
+        return np.array(cells, dtype=np.int64 if max(map(len, distinct)) < 19 else object)
     return table.numbers([column])[:, 0]

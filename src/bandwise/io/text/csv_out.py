@@ -60,6 +60,7 @@ def write_csv(cube: xr.DataArray, path: str | os.PathLike[str]) -> None:
         "coords": {name: _described(name, c, name in per_band) for name, c in extra.items()},
     }
     values = cube.variable.transpose(dim, ...).values.reshape(len(sensor), -1)
+    values = _without_false_digits(values)
     columns = [
         _cells(sensor.fwhm_nm),
         _cells(np.full(len(sensor), True if valid is None else valid.values)),
@@ -72,8 +73,12 @@ def write_csv(cube: xr.DataArray, path: str | os.PathLike[str]) -> None:
         writer = csv.writer(file, lineterminator="\n")
         labels = map(escape, per_band)
         writer.writerow([*LEADING, *names, WIDTH, "valid", *labels, "response", RECORD])
+        leading = csv.writer(file, lineterminator=",")
         rows = zip(sensor.ids, sensor.centres_nm.tolist(), values, *columns, strict=True)
-        writer.writerows([escape(id_), nm, *_cells(row), *rest] for id_, nm, row, *rest in rows)
+        for band, nm, row, *rest in rows:
+            leading.writerow([escape(band), nm])
+            file.write(f"{_numbers(row)},")
+            writer.writerow(rest)
 
 
 def escape(text: str) -> str:
@@ -134,15 +139,34 @@ def _described(name: str, coordinate: xr.Variable, in_a_column: bool) -> dict[st
 
 
 def _cells(values: np.ndarray[Any, Any]) -> list[Any]:
-    """The shortest text that gives each value back. A missing one is an empty cell."""
     if values.dtype.kind == "f":
-        cells = values.tolist() if values.dtype == np.float64 else values.astype(str).tolist()
-        for at in np.flatnonzero(np.isnan(values)):
-            cells[at] = ""
-        return list(cells)
+        return _numbers(_without_false_digits(values)).split(",")
     if values.dtype.kind in "iub":
         return list(values.tolist())
     return [escape(str(value)) for value in values]
+
+
+def _numbers(values: np.ndarray[Any, Any]) -> str:
+    """The shortest text that gives each value back, between commas. A missing one is empty."""
+    from pydantic_core import to_json  # ten times quicker than repr
+
+    text = to_json(values.tolist(), inf_nan_mode="constants").decode()
+    return text[1:-1].replace("NaN", "").replace("Infinity", "inf")
+
+
+def _without_false_digits(values: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+    """Narrow floats as the float64 with the fewest digits: 0.1, and not 0.10000000149."""
+    if values.dtype.kind != "f" or values.dtype == np.float64:
+        return values
+    exact = values.astype(np.float64)
+    short = exact.copy()
+    with np.errstate(all="ignore"):
+        magnitude = np.floor(np.log10(np.abs(exact)))
+        for digits in (9, 8, 7, 6):
+            scale = 10 ** (digits - 1 - magnitude).clip(0)
+            rounded = np.rint(exact * scale) / scale
+            np.copyto(short, rounded, where=rounded.astype(values.dtype) == values)
+    return short
 
 
 def _pieces(record: dict[str, Any], rows: int) -> list[str]:

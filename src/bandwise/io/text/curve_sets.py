@@ -12,6 +12,7 @@ from bandwise.io.bands import Bands
 from bandwise.sensors import Sensor
 from bandwise.tables import TextTable
 from bandwise.tables.cells import is_number
+from bandwise.tables.table import any_has
 from bandwise.units import Floats
 
 
@@ -35,7 +36,7 @@ class CurveSet:
 
 def has_percent_signs(table: TextTable, columns: list[int]) -> NDArray[np.bool_]:
     """Which of these columns are written like ``5%``, and so have been read as fractions."""
-    if not any("%" in row for row in table.rows):
+    if not any_has(table.rows, "%"):
         return np.zeros(len(columns), dtype=bool)
     rows = (table.cells(row) for row in range(len(table)))
     ends = np.array([[cells[column][-1:] for column in columns] for cells in rows], dtype="U1")

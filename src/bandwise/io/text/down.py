@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 from itertools import pairwise
+from operator import itemgetter
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from bandwise.units import Floats
 
 _BAND_CAPTION = re.compile(r"\b(?:band|channel)[\s_:#=]*([a-z]{0,3}\d\w*|\w+$)", re.IGNORECASE)
 _DESCRIBES_BANDS = ("wavelength", "fwhm", "good", "bad", "band", "name")
+_ROW_INDEX = {"", "index", "unnamed: 0", "#", "no", "no."}
 
 
 def read_down(
@@ -24,8 +26,11 @@ def read_down(
 ) -> list[CurveSet]:
     """The curves beside the wavelength columns ``axes``, each of which serves those after it."""
     if len(axes) == 1:
-        parts = _parts(table, axes[0])
-        return [_down(piece, axes[0], part, wavelength_unit, sensor) for part, piece in parts]
+        [axis] = axes
+        if groups := _tidy_groups(table, axis):
+            return _tidy(table, axis, groups, wavelength_unit, sensor)
+        parts = _blocks(table, axis)
+        return [_down(piece, axis, part, wavelength_unit, sensor) for part, piece in parts]
     sets = []
     for axis, (start, stop) in zip(axes, pairwise([0, *axes[1:], len(table.names)]), strict=True):
         piece = table.between(start, stop)
@@ -36,13 +41,46 @@ def read_down(
 def _down(
     table: TextTable, axis: int, part: str | None, unit: str | None, sensor: Sensor | None
 ) -> CurveSet:
+    return curves_in_columns(
+        table, _of_values(table, axis), _bands(table, axis, unit, sensor), part
+    )
+
+
+def _tidy(
+    table: TextTable,
+    axis: int,
+    groups: dict[str, list[int]],
+    unit: str | None,
+    sensor: Sensor | None,
+) -> list[CurveSet]:
+    """One set from each group of rows. The values are read once, and so are bands that repeat."""
+    described = [table.text(at) for at in {axis, *table.find(*_DESCRIBES_BANDS)}]
+    known: dict[tuple[tuple[str, ...], ...], Bands] = {}
+    sets: list[CurveSet] = []
+    for name, rows in groups.items():
+        piece = table.take(rows)
+        cells = map(itemgetter(*rows), described)
+        key = tuple(column for column in cells if column.count(name) < len(rows))
+        if key not in known:
+            known[key] = _bands(piece, axis, unit, sensor)
+        if not sets:
+            whole = curves_in_columns(table, _of_values(table, axis), known[key], None)
+        values = whole.values[:, rows]
+        sets.append(replace(whole, table=piece, bands=known[key], values=values, part=name))
+    return sets
+
+
+def _bands(table: TextTable, axis: int, unit: str | None, sensor: Sensor | None) -> Bands:
     bands = own_or_given(lambda: read_bands(table, axis, unit), sensor, len(table), table.where())
-    bands = replace(bands, valid=good_bands(table))
+    return replace(bands, valid=good_bands(table))
+
+
+def _of_values(table: TextTable, axis: int) -> list[int]:
+    """The columns that do not describe the bands."""
     described = {axis, *table.find(*_DESCRIBES_BANDS)}
     if is_band_table(table):
         described.update(table.find("lower", "upper"))
-    columns = [column for column in range(len(table.names)) if column not in described]
-    return curves_in_columns(table, columns, bands, part)
+    return [column for column in range(len(table.names)) if column not in described]
 
 
 def curves_in_columns(
@@ -53,34 +91,46 @@ def curves_in_columns(
     columns = [column for column in columns if column in numeric or table.has_decimals(column)]
     values = table.numbers(columns).T if columns else np.empty((0, len(table)))
     kept = [at for at, row in enumerate(values) if not _is_row_index(table, columns[at], row)]
-    columns = [columns[at] for at in kept]
+    if len(kept) < len(columns):
+        columns, values = [columns[at] for at in kept], values[kept]
     names = [table.names[column] for column in columns]
     signed = zip(names, has_percent_signs(table, columns), strict=True)
     captions = [as_fraction(name) if sign else name for name, sign in signed]
-    return CurveSet(table, bands, values[kept], names, captions, part or table.sheet)
+    return CurveSet(table, bands, values, names, captions, part or table.sheet)
 
 
 def _is_row_index(table: TextTable, column: int, values: Floats) -> bool:
-    unnamed = re.fullmatch(r"|index|unnamed: 0|#|no\.?", table.names[column].lower())
+    unnamed = table.names[column].lower() in _ROW_INDEX
     return bool(
         unnamed and values.size > 1 and values[0] in (0, 1) and (np.diff(values) == 1).all()
     )
 
 
-def _parts(table: TextTable, axis: int) -> list[tuple[str | None, TextTable]]:
-    """A tidy table's groups, a file's blocks, or else the whole table."""
-    if table.find("fwhm") and not table.find("name"):
-        return [(None, table)]
+def _tidy_groups(table: TextTable, axis: int) -> dict[str, list[int]]:
+    """The rows of each curve, if a column names the curves."""
+    if _lists_bands(table):
+        return {}
     keys = table.find("band", "name")
-    repeats = _repeats(table, axis)
-    if repeats:
-        keys += sorted(set(range(len(table.names))).difference(table.numeric))
+    texts = sorted(set(range(len(table.names))).difference(table.numeric))
+    if texts and _repeats(table, axis):
+        keys += texts
     for column in keys:
         groups = defaultdict(list)
         for row, cell in enumerate(table.text(column)):
             groups[cell].append(row)
         if "" not in groups and min(map(len, groups.values())) > 1:
-            return [(name, table.take(rows)) for name, rows in groups.items()]
+            return groups
+    return {}
+
+
+def _lists_bands(table: TextTable) -> bool:
+    return bool(table.find("fwhm") and not table.find("name"))
+
+
+def _blocks(table: TextTable, axis: int) -> list[tuple[str | None, TextTable]]:
+    """A file's blocks under their captions, or else the whole table."""
+    if _lists_bands(table):
+        return [(None, table)]
     blocks = table.blocks() if len(table.names) <= 3 else []
     captions = [_band_caption(block) for block in blocks]
     if len(blocks) > 1 and all(captions):
@@ -89,7 +139,7 @@ def _parts(table: TextTable, axis: int) -> list[tuple[str | None, TextTable]]:
         np.concatenate([b.numbers([axis]) for b in blocks])[:, 0]
     ):
         return [(_last_note(block), block) for block in blocks]
-    if repeats:
+    if _repeats(table, axis):
         raise FileError(
             f"{table.where()} lists its wavelengths more than once. Give each curve a column of "
             "its own, or name it in a column called 'name' or 'band'."
@@ -98,7 +148,7 @@ def _parts(table: TextTable, axis: int) -> list[tuple[str | None, TextTable]]:
 
 
 def _repeats(table: TextTable, axis: int) -> bool:
-    cells = [cell for cell in table.text(axis) if cell]
+    cells = list(filter(None, table.text(axis)))
     return len(cells) > 3 and len(set(cells)) <= 0.6 * len(cells)
 
 

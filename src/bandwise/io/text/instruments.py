@@ -1,36 +1,22 @@
 """The text formats of field spectrometers and of the ECOSTRESS library."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
-
-from numpy.typing import NDArray
 
 from bandwise.errors import FileError
-from bandwise.io.bands import Bands
 from bandwise.io.text.band_columns import complete, points
+from bandwise.io.text.library import Library
 from bandwise.io.text.meaning import Meaning
 from bandwise.scales import UNKNOWN
 from bandwise.tables import TextTable
 from bandwise.tables.headings import unit_in
-from bandwise.units import Floats
 
 _REFLECTANCE = "surface_reflectance"
+_ECOSTRESS_ATTRIBUTES = ("type", "class", "subclass", "particle size", "sample no.")
 
 
-@dataclass(frozen=True)
-class Spectra:
-    """Values as (spectrum, band), as the file holds them."""
-
-    bands: Bands
-    values: Floats
-    names: list[str]
-    meaning: Meaning
-    attributes: dict[str, NDArray[Any] | list[str]] = field(default_factory=dict)
-
-
-def read_instrument(table: TextTable, path: Path, wavelength_unit: str | None) -> Spectra | None:
+def read_instrument(table: TextTable, path: Path, wavelength_unit: str | None) -> Library | None:
     """The spectrum in a .sig, .sed or ECOSTRESS file, known by its header. Otherwise None."""
     fields = _fields(table)
     if any("spectra vista" in note.lower() for note in table.titles[:3]):
@@ -42,28 +28,19 @@ def read_instrument(table: TextTable, path: Path, wavelength_unit: str | None) -
     return None
 
 
-def check_count(table: TextTable, stated: str) -> None:
-    """Refuse a table with more or fewer rows than its header states."""
-    if stated.isdecimal() and stated.lstrip("0") != str(len(table)):
-        raise FileError(
-            f"{table.where()} states {stated[:20]} samples and holds {len(table)}. It was cut "
-            "short or edited: copy it again, or correct the count in its header."
-        )
-
-
 def _fields(table: TextTable) -> dict[str, str]:
     matches = (re.fullmatch(r"([^:=]{1,60})[:=](.*)", note) for note in table.notes.values())
     return {" ".join(match[1].lower().split()): match[2].strip() for match in matches if match}
 
 
-def _one(table: TextTable, column: int, unit: str | None, name: str, meaning: Meaning) -> Spectra:
+def _one(table: TextTable, column: int, unit: str | None, name: str, meaning: Meaning) -> Library:
     bands = points(complete(table, 0), unit, table.where())
-    return Spectra(bands, table.numbers([column]).T, [name], meaning)
+    return Library(bands, table.numbers([column]).T, [name], meaning)
 
 
 def _spectra_vista(
     table: TextTable, fields: dict[str, str], path: Path, unit: str | None
-) -> Spectra:
+) -> Library:
     """Wavelength, reference, target, and their ratio in percent. Overlapping rows are all kept."""
     if "data" not in fields or len(table.names) != 4:
         raise FileError(
@@ -77,9 +54,9 @@ def _spectra_vista(
 
 def _spectral_evolution(
     table: TextTable, fields: dict[str, str], path: Path, unit: str | None
-) -> Spectra:
+) -> Library:
     """The reflectance if the file has it, or else the target's reading."""
-    check_count(table, fields["channels"])
+    table.require_rows(fields["channels"])
     names = [name.lower() for name in table.names]
     for column, name in enumerate(names):
         if name.startswith(("reflect", "tgt./ref")):
@@ -96,8 +73,8 @@ def _spectral_evolution(
     )
 
 
-def _ecostress(table: TextTable, fields: dict[str, str], path: Path, unit: str | None) -> Spectra:
-    check_count(table, fields.get("number of x values", ""))
+def _ecostress(table: TextTable, fields: dict[str, str], path: Path, unit: str | None) -> Library:
+    table.require_rows(fields.get("number of x values", ""))
     stated = fields["y units"].lower()
     # The library also spells it "Reflectence", and "percentage".
     meaning = Meaning(
@@ -106,7 +83,5 @@ def _ecostress(table: TextTable, fields: dict[str, str], path: Path, unit: str |
     )
     name = fields.get("name") or path.stem
     found = _one(table, 1, unit or unit_in(fields["x units"]), name, meaning)
-    for key in ("type", "class", "subclass", "particle size", "sample no."):
-        if key in fields:
-            found.attributes[key.strip(".").replace(" ", "_")] = [fields[key]]
-    return found
+    keys = [key for key in _ECOSTRESS_ATTRIBUTES if key in fields]
+    return replace(found, attributes={k.strip(".").replace(" ", "_"): [fields[k]] for k in keys})

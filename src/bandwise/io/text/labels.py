@@ -9,8 +9,8 @@ from bandwise.errors import BandwiseError, FileError, listing, warn
 from bandwise.io.files import first_file
 from bandwise.io.text.across import attribute
 from bandwise.io.text.csv_in import is_ours
+from bandwise.io.text.library import per_spectrum
 from bandwise.io.text.orientation import curves_in
-from bandwise.io.text.spectra import per_spectrum
 from bandwise.tables import TextTable, read_tables
 
 

@@ -15,15 +15,9 @@ from bandwise.io.bands import Bands, naming
 from bandwise.io.text.band_columns import is_band_table, only, read_bands
 from bandwise.io.text.csv_in import is_ours, read_ours
 from bandwise.io.text.curve_sets import CurveSet, is_monotonic
-from bandwise.io.text.instruments import check_count
-from bandwise.io.text.meaning import (
-    is_one_peak,
-    look_like_responses,
-    pairs,
-    says_responses,
-    says_spectra,
-)
+from bandwise.io.text.meaning import says_responses, says_spectra
 from bandwise.io.text.orientation import curves_in
+from bandwise.io.text.peaks import is_one_peak, look_like_responses, pairs
 from bandwise.io.text.spectra import known_format, no_wavelengths
 from bandwise.io.text.usgs import usgs_wavelengths
 from bandwise.resampling.packing import HUGE, UNDECLARED_NODATA
@@ -147,7 +141,7 @@ def _response_curves(table: TextTable, wavelength_unit: str | None) -> list[Curv
     titles = [title.lower() for title in table.titles]
     for title, following in pairwise(titles):
         if title.startswith("number of data points"):  # RTTOV
-            check_count(table, following)
+            table.require_rows(following)
     sets = []
     for curves in curves_in(table, wavelength_unit):
         kept = [at for at, name in enumerate(curves.names) if not _SCATTER.search(name)]

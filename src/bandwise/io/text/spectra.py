@@ -1,31 +1,28 @@
-"""Spectral libraries and field spectra as (spectrum, band) cubes."""
+"""Reading the spectra in a text file or a workbook."""
 
-from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
-from bandwise.cube.coords import BAND, LABELS, assume, attach, band_coords, named_after, sensor_of
+from bandwise.cube.coords import BAND, attach, sensor_of
 from bandwise.errors import FileError, listing
 from bandwise.io.bands import Bands
 from bandwise.io.given_sensor import with_given
 from bandwise.io.text.csv_in import is_ours, read_ours
 from bandwise.io.text.curve_sets import CurveSet
-from bandwise.io.text.instruments import Spectra, read_instrument
-from bandwise.io.text.meaning import look_like_responses, meaning_of, pairs, says_spectra
+from bandwise.io.text.instruments import read_instrument
+from bandwise.io.text.library import Library, joined_attributes
+from bandwise.io.text.meaning import meaning_of, says_spectra
 from bandwise.io.text.orientation import curves_in
+from bandwise.io.text.peaks import look_like_responses, pairs
 from bandwise.io.text.usgs import read_usgs
-from bandwise.resampling.packing import HUGE, UNDECLARED_NODATA
 from bandwise.sensors import Sensor
 from bandwise.tables import EXCEL_SUFFIXES, TextTable, read_tables
 
-SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".sed", ".sig", *EXCEL_SUFFIXES})
-SPECTRUM = "spectrum"
-
-_TAKEN = {SPECTRUM, BAND, "wavelength", "fwhm", "response", "valid", "pixel_valid", *LABELS}
+SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".asc", ".sed", ".sig", *EXCEL_SUFFIXES})
 
 
 def read_spectra(
@@ -41,7 +38,7 @@ def read_spectra(
     else:
         found = known_format(tables[0], path, wavelength_unit, sensor)
         found = found or _library(tables, path, wavelength_unit, sensor)
-        cube = _cube(found, with_given(found.bands, given, path.name))
+        cube = replace(found, bands=with_given(found.bands, given, path.name)).cube()
     if masked and not cube["valid"].values.all():
         return cube.copy(data=cube.where(cube["valid"]).transpose(*cube.dims).data)
     return cube
@@ -49,18 +46,12 @@ def read_spectra(
 
 def known_format(
     table: TextTable, path: Path, wavelength_unit: str | None, sensor: Sensor | None = None
-) -> Spectra | None:
+) -> Library | None:
     """The spectrum in a file of a library or an instrument that has a format of its own."""
     found = read_usgs(table, path, wavelength_unit, sensor)
+    if found is None and table.titles and table.titles[0].lower().startswith("ncols"):
+        raise FileError(f"{path.name} is an ASCII grid: a map of one band, with no spectra.")
     return found or read_instrument(table, path, wavelength_unit)
-
-
-def per_spectrum(attributes: Mapping[str, Any]) -> dict[Hashable, xr.Variable]:
-    """Coordinates on ``spectrum``, under names that the cube does not use itself."""
-    return {
-        f"{name}_" if name in _TAKEN else name: xr.Variable(SPECTRUM, cells)
-        for name, cells in attributes.items()
-    }
 
 
 def no_wavelengths(tables: list[TextTable], fix: str) -> FileError:
@@ -78,7 +69,7 @@ def no_wavelengths(tables: list[TextTable], fix: str) -> FileError:
 
 def _library(
     tables: list[TextTable], path: Path, unit: str | None, sensor: Sensor | None
-) -> Spectra:
+) -> Library:
     every = [curves for table in tables for curves in curves_in(table, unit, sensor)]
     if not every:
         library = path.with_suffix(".sli")
@@ -90,7 +81,7 @@ def _library(
             f"{path.name} lists bands, and holds no spectra. Use it as a target or as sensor=, "
             "or read it with bw.sensor."
         )
-    if not any(map(says_spectra, sets)) and look_like_responses(pairs(sets)):
+    if not any(map(says_spectra, sets)) and look_like_responses(pairs(sets, most=80)):
         raise FileError(
             f"{path.name} looks like a sensor's responses: each curve is a single peak. Use it as "
             "a target, or read it with bw.sensor. If these are spectra, put a title such as "
@@ -109,8 +100,8 @@ def _library(
             f"The sheets or blocks of {path.name} do not state the same quantity and unit, and "
             "one cube has one of each. Label them alike, or put them in separate files."
         )
-    values = np.concatenate([curves.values for curves in sets])
-    return Spectra(first.bands, values, _names(sets, path), meanings.pop(), _attributes(sets))
+    values = np.concatenate([c.values for c in sets]) if len(sets) > 1 else first.values
+    return Library(first.bands, values, _names(sets, path), meanings.pop(), _attributes(sets))
 
 
 def _names(sets: list[CurveSet], path: Path) -> list[str]:
@@ -127,27 +118,7 @@ def _names(sets: list[CurveSet], path: Path) -> list[str]:
 def _attributes(sets: list[CurveSet]) -> dict[str, Any]:
     if len(sets) == 1:
         return dict(sets[0].attributes)
-    frames = [pd.DataFrame(c.attributes, index=range(len(c.names))) for c in sets]
-    joined = {str(name): cells.to_numpy() for name, cells in pd.concat(frames).items()}
+    joined = joined_attributes([c.attributes for c in sets], [len(c.names) for c in sets])
     if len({curves.part for curves in sets}) > 1 and any(len(c.names) > 1 for c in sets):
         joined["group"] = np.array([c.part or "" for c in sets for _ in c.names], dtype=object)
     return joined
-
-
-def _cube(spectra: Spectra, bands: Bands) -> xr.DataArray:
-    values, meaning = np.array(spectra.values, order="C"), spectra.meaning
-    units = "1" if meaning.units == "%" else meaning.units
-    attrs = named_after({"quantity": meaning.quantity, "units": units}, bands.sensor)
-    for assumption in filter(None, [bands.assumed, meaning.assumed]):
-        assume(attrs, assumption)
-    for nodata in UNDECLARED_NODATA:
-        if (missing := values == nodata).any():
-            values[missing] = np.nan
-            assume(attrs, f"{nodata} is missing")
-    values[np.abs(values) > HUGE] = np.nan
-    if meaning.units == "%":
-        values /= 100
-    coords = band_coords(bands.sensor, True if bands.valid is None else bands.valid)
-    cube = xr.DataArray(values, coords, (SPECTRUM, BAND), attrs=attrs)
-    names = np.array(spectra.names, dtype=object)
-    return cube.assign_coords({SPECTRUM: names, **per_spectrum(spectra.attributes)})
