@@ -14,6 +14,7 @@ from bandwise.batch.audit import read_audit
 from bandwise.batch.engine import run_batch
 from bandwise.batch.job import Result
 from bandwise.cube import stored
+from bandwise.cube.grid import Grid
 from bandwise.io.saving import save
 from bandwise.io.stores.raw import RawStore
 from tests.batch.archive import (
@@ -282,3 +283,41 @@ def test_importing_loads_no_heavy_library():
     code = "import sys, bandwise.batch.convert; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {"rasterio", "h5py", "netCDF4", "numba", "distributed"}.isdisjoint(loaded)
+
+
+@pytest.mark.parametrize("key", ["source", "target", "bands"])
+def test_a_damaged_record_stops_no_other_scene(tmp_path, out, key):
+    paths = [write(tmp_path / f"{name}.tif") for name in "ab"]
+    bw.convert(paths, TARGET, out)
+    file = out / "a.tif.audit.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {key: [1] if key == "bands" else {}}))
+    report = bw.convert(paths, TARGET, out)
+    assert statuses(report) == ["failed", "skipped"]
+    assert "has been edited" in report.failed[0].error
+
+
+@pytest.mark.parametrize("box", [(-180, -90, 180, 90), (-170, 0, 60, 80), (-30, -60, 120, 75)])
+def test_a_box_far_larger_than_the_scenes_projection_holds_all_of_it(one, out, box):
+    report = bw.convert(one, TARGET, out, bbox=box, bbox_crs="EPSG:4326")
+    assert report.ok, report
+    assert_holds(out / "a.tif", expected())
+
+
+def test_a_wide_box_cuts_at_its_own_edge(one, out):
+    _, north = Transformer.from_crs(32633, 4326, always_xy=True).transform(LEFT + 150, TOP - 135)
+    bw.convert(one, TARGET, out, bbox=(-10, 40, 30, north), bbox_crs="EPSG:4326")
+    assert_holds(out / "a.tif", expected()[:, 4:])
+
+
+def test_a_box_on_one_side_of_the_antimeridian(tmp_path, out):
+    to_map = Transformer.from_crs(4326, 32660, always_xy=True)
+    x, y = to_map.transform(180, 0.5)
+    grid = Grid((x - 165, 30, 0, y, 0, -30), rasterio.CRS.from_epsg(32660).to_wkt())
+    path = save(scene().assign_coords(grid.coords(12, 10)), tmp_path / "a.tif")
+    for west, east, columns in (170, 180, np.s_[:6]), (-180, 0, np.s_[5:]), (-180, 180, np.s_[:]):
+        bw.convert(path, TARGET, out, bbox=(west, 0, east, 1), bbox_crs="EPSG:4326")
+        assert_holds(out / "a.tif", expected()[..., columns])
+
+
+def test_a_wavelength_unit_may_be_pints(one, out):
+    assert bw.convert(one, TARGET, out, wavelength_unit=bw.ureg.nm).ok

@@ -126,3 +126,46 @@ def test_an_input_without_a_scene_fails(tmp_path, name, message):
     [failed] = bw.convert(tmp_path / name, TARGET, tmp_path / "out").failed
     assert message in failed.error
     assert not names(tmp_path)
+
+
+def test_a_name_that_ends_in_an_underscore_is_kept(tmp_path):
+    report = bw.convert(write(tmp_path / "a_.tif"), TARGET, tmp_path / "out")
+    assert output_names(report, tmp_path / "out") == ["a_.tif"]
+
+
+def test_changed_labels_of_a_library_are_redone(tmp_path):
+    leaves = random_cube(SOURCE, (2,)).rename(y="spectrum").assign_coords(spectrum=["oak", "elm"])
+    path = save(leaves, tmp_path / "leaves.sli")
+    for age in ("young", "old"):
+        (tmp_path / "leaves.csv").write_text(f"spectra names,age\noak,{age}\nelm,{age}\n")
+        assert statuses(bw.convert(path, TARGET, tmp_path / "out")) == ["written"]
+
+
+@pytest.mark.parametrize("suffix", [".tfw", ".tifw", ".wld"])
+def test_a_changed_world_file_is_redone(tmp_path, suffix):
+    path = save(random_cube(SOURCE), tmp_path / "a.tif")
+    for left in (1000, 20000):
+        path.with_suffix(suffix).write_text(f"30\n0\n0\n-30\n{left}\n5000\n")
+        [output] = bw.convert(path, TARGET, tmp_path / "out").outputs
+        assert bw.open(output).x[0] == left
+
+
+def test_the_wavelengths_of_a_usgs_record_are_part_of_it(tmp_path):
+    def record(name, title, values):
+        lines = [f"splib07a Record=1: {title}", *map(str, values)]
+        (tmp_path / "in" / f"splib07a_{name}.txt").write_text("\n".join(lines))
+
+    (tmp_path / "in").mkdir()
+    centres = SOURCE.centres_nm / 1000
+    record("Oak_ASDFRa_AREF", "Oak ASDFRa AREF", centres)
+    for shift in (0, 0.01):
+        record("Wavelengths_ASD", "Wavelengths ASD 0.4-0.9 um", centres + shift)
+        report = bw.convert(tmp_path / "in", TARGET, tmp_path / "out")
+        assert statuses(report) == ["written"], report
+        assert bw.open(report.outputs[0]).values.ravel()[0] == pytest.approx(0.5 - shift, abs=1e-4)
+
+
+def test_a_file_whose_sidecars_cannot_be_looked_for_stops_no_other(tmp_path):
+    good = write(tmp_path / "in" / "a.tif")
+    good.with_name("x" * 250 + ".tif").write_bytes(good.read_bytes())
+    assert statuses(bw.convert(good.parent, TARGET, tmp_path / "out")) == ["written", "failed"]

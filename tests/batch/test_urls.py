@@ -1,8 +1,10 @@
-import json
+import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+import zarr
 
 import bandwise as bw
 from tests.batch.archive import TARGET, assert_holds, expected, scene, statuses, write
@@ -14,6 +16,7 @@ from aiohttp import web
 listener = socket.create_server(("127.0.0.1", 0))
 print(listener.getsockname()[1], flush=True)
 app = web.Application()
+app.router.add_get("/get", lambda asked: web.FileResponse(f"{sys.argv[1]}/{asked.query['id']}.tif"))
 app.router.add_static("/", sys.argv[1])
 web.run_app(app, sock=listener, print=None)
 """
@@ -45,13 +48,31 @@ def test_a_cog_is_redone_only_when_it_changes(served, tmp_path):
     assert_holds(tmp_path / "a.tif", expected(1))
 
 
-def test_zarr_on_the_web_is_always_redone(served, tmp_path):
+def test_scenes_that_only_a_query_tells_apart(served, tmp_path):
     folder, url = served
     for seed in range(2):
-        write(folder / "c.zarr", seed)
-        report = bw.convert(f"{url}/c.zarr", TARGET, tmp_path)
-        assert json.loads(report.to_json())["scenes"][0]["status"] == "written", report
-        assert_holds(tmp_path / "c.tif", expected(seed))
+        os.utime(write(folder / f"{seed}.tif", seed), (1e9, 1e9))
+        [output] = bw.convert(f"{url}/get?id={seed}", TARGET, tmp_path).outputs
+        assert_holds(output, expected(seed))
+
+
+@pytest.mark.filterwarnings("ignore:Consolidated metadata")
+@pytest.mark.parametrize("zarr_format", [2, 3])
+def test_zarr_on_the_web_is_redone_only_when_it_changes(served, tmp_path, zarr_format):
+    folder, url = served
+    store = folder / f"v{zarr_format}.zarr"
+    cube = scene().drop_vars("response").rename("cube").chunk(y=4)
+    cube[:, :4] = np.nan  # a chunk that is not stored
+    cube.to_zarr(store, zarr_format=zarr_format, consolidated=True)
+
+    def twice():
+        return [statuses(bw.convert(f"{url}/{store.name}", TARGET, tmp_path)) for _ in range(2)]
+
+    assert twice() == [["written"], ["skipped"]]
+    for rows in (slice(8, 12), slice(4, 8), slice(0, 4)):
+        zarr.open_array(store / "cube")[:, rows] = scene(1).values[:, rows]
+        assert twice() == [["written"], ["skipped"]]
+    assert_holds(tmp_path / f"{store.stem}.tif", expected(1))
 
 
 def test_zarr_in_a_store_that_lists_its_files(tmp_path):

@@ -1,11 +1,17 @@
 import json
+import subprocess
+import sys
 
+import numba
 import numpy as np
 import pytest
 
 import bandwise as bw
-from tests.batch.archive import LEFT, TABLE, TARGET, TOP, expected, write
+from bandwise.batch.report import Progress
+from bandwise.cli.progress import progress_bar
+from tests.batch.archive import LEFT, TABLE, TARGET, TOP, expected, scene, write
 from tests.command import bandwise
+from tests.synthetic import bands, random_cube
 
 
 @pytest.fixture
@@ -16,12 +22,69 @@ def convert(tmp_path):
     )
 
 
-def test_the_sample_scene_twice(tmp_path):
-    for status in ("written", "skipped"):
-        run = bandwise("convert", bw.sample(), "--to", "sentinel-2a", "-o", tmp_path)
-        assert (run.status, run.err, run.out.splitlines()[-1]) == (0, "", f"1 {status}.")
-        [line] = [line for line in run.out.splitlines() if "unavailable" in line]
-        assert line.startswith("B10") and "no valid band between" in line
+def test_the_sample_scene_twice(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    first, rerun = (
+        bandwise("convert", bw.sample(), "--to", "sentinel-2a", "-o", "out") for _ in range(2)
+    )
+    assert (first.status, first.out.splitlines()[-1]) == (0, "1 written.")
+    [line] = [line for line in first.out.splitlines() if "unavailable" in line]
+    assert line.startswith("B10") and "no valid band between" in line
+    assert " \n" not in first.out
+    assert (rerun.status, rerun.err) == (0, "")
+    assert rerun.out.splitlines() == [
+        "status   bands     quantity             units  seconds  file",
+        "skipped  12 of 13  surface_reflectance  1         0.00  out/scene.tif",
+        "1 skipped.",
+    ]
+
+
+def test_several_plans_show_only_what_needs_explaining(convert, tmp_path):
+    short = scene()[:20].spectral.save(tmp_path / "x" / "a.tif")
+    run = convert(short, write(tmp_path / "y" / "a.tif"))
+    assert (
+        "  2 unavailable, 1 resampled\n  red, swir unavailable: the source ends at 590" in run.out
+    )
+    assert f"x_a.tif (from {short})" in run.out
+
+
+def test_an_error_names_its_file_once_and_is_not_repeated(convert, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in "abc":
+        (tmp_path / f"{name}.tif").write_text("no scene")
+    assert convert("?.tif", "gone.tif").err.splitlines() == [
+        "error: a.tif does not begin as a .tif file does. Copy or download it again. The same for "
+        "2 more.",
+        "error: There is no file gone.tif. Check the path.",
+    ]
+
+
+def test_a_name_that_is_not_utf8_is_printed(convert, tmp_path):
+    assert "caf\ufffd.tif" in convert(tmp_path / "caf\udce9.tif").err
+
+
+def test_a_message_names_only_flags_that_its_command_has(convert, tmp_path):
+    broad = random_cube(bands((450, 60), (600, 60), (800, 60))).spectral.save(tmp_path / "a.tif")
+    assert "with --harmonize, or pass --max-gap to" in convert(broad).err
+    assert "Harmonizer, or pass --max-gap to" in bandwise("plan", broad, "emit").err
+    run = bandwise("run", "to-sentinel-2", broad, "-o", tmp_path / "out")
+    assert "a harmonize step, or pass max_gap to" in run.err
+
+
+def test_compiling_is_announced_once_and_only_if_it_happens(capsys):
+    for compiles in (2, 0):
+        with progress_bar(computes=True) as show:
+            show(Progress(0, 1, 0, 100))
+            assert [numba.njit(lambda: 1)() for _ in range(compiles)] == [1] * compiles
+        assert capsys.readouterr().err.count("Compiling") == min(compiles, 1)
+
+
+def test_the_command_loads_only_what_it_needs(tmp_path):
+    code = "import sys, bandwise_command as c; c.main(); print(*sys.modules)"
+    command = [sys.executable, "-c", code, "convert", write(tmp_path / "a.tif"), "--to", "emit"]
+    for unused in {"distributed", "sklearn"}, {"numba", "rasterio"}:
+        printed = subprocess.check_output([*command, "-o", tmp_path / "out"], text=True)
+        assert unused.isdisjoint(printed.split())
 
 
 def test_each_plan_is_shown_once_and_a_failure_is_named(convert, tmp_path):

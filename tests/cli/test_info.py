@@ -21,7 +21,7 @@ def test_info_lists_invalid_ranges_and_keeps_text_as_text(tmp_path):
 
 
 def test_sensors_lists_the_catalogue_and_one_sensor():
-    listed = [line.split()[0] for line in bandwise("sensors").out.splitlines()[2:]]
+    listed = [line.split()[0] for line in bandwise("sensors").out.splitlines()[1:]]
     assert listed == bw.sensors()
     out = bandwise("sensors", "S2A").out
     [row] = [line.split() for line in out.splitlines() if line.startswith("B8A")]

@@ -170,11 +170,20 @@ def test_a_function_neither_changes_the_input_nor_fills_what_is_missing():
         (lambda cube: None, "a value for each band"),
         (lambda cube: cube[::-1], "reordered"),
         (lambda cube: cube.values * bw.ureg.percent, "plain numbers"),
+        (lambda cube: cube.spectral.to("%"), "returned surface_reflectance in '%'"),
+        (lambda cube: cube.spectral.standardize(0.2, 0.1), "returned standardized"),
     ],
 )
 def test_a_function_must_keep_the_cube_as_it_is(wrong, message):
     with pytest.raises(bw.BandwiseError, match=message):
         Pipeline().function(wrong, takes=FRACTION)(reflectance())
+
+
+def test_a_function_may_convert_to_what_it_gives():
+    to_percent = Pipeline().function(
+        lambda cube: cube.spectral.to("percent"), takes=FRACTION, gives=(FRACTION[0], "%")
+    )
+    np.testing.assert_allclose(to_percent(reflectance()), reflectance() * 100, 1e-6)
 
 
 def test_a_scene_too_large_to_hand_over_whole_is_a_fault(monkeypatch):
@@ -190,6 +199,8 @@ def test_a_scene_too_large_to_hand_over_whole_is_a_fault(monkeypatch):
         (lambda p: p.declare("reflectance"), "no quantity"),
         (lambda p: p.declare("radiance", "%"), "not a unit of radiance"),
         (lambda p: p.resample("sentinel-9"), "sentinel-9"),
+        (lambda p: p.convert("precent"), "not a unit"),
+        (lambda p: p.standardize(0, 1, units="precent"), "not a unit"),
         (lambda p: p.reproject("EPSG:0"), "not a CRS"),
         (lambda p: p.reproject(4326, method="mode"), "no method"),
         (lambda p: p.standardize(0, 1, units="1", clip=(1, 0)), "lowest"),

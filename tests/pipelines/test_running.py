@@ -2,7 +2,8 @@
 
 import json
 import shutil
-from functools import partial
+import sys
+from functools import partial, update_wrapper
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,11 @@ from bandwise.batch.audit import read_audit
 from bandwise.pipelines import Pipeline
 from bandwise.pipelines.fingerprint import fingerprint
 from bandwise.resources import MANIFESTS
+from tests.batch.archive import statuses
 from tests.command import bandwise
+from tests.io.missions import products
 from tests.pipelines.scenes import FRACTION, placed, reflectance
+from tests.synthetic import bands
 
 pytestmark = pytest.mark.filterwarnings("ignore::bandwise.BandwiseWarning")
 
@@ -160,6 +164,16 @@ def test_a_file_reaches_only_the_functions_that_were_supplied(name):
     assert result.status == 1 and "No function" in result.err
 
 
+def test_a_file_of_functions_may_import_its_neighbour(scene, monkeypatch):
+    monkeypatch.setattr("sys.path", sys.path.copy())
+    Path("code").mkdir()
+    Path("code/gains.py").write_text("GAIN = 5")
+    Path("code/mine.py").write_text(FUNCTIONS.replace("GAIN = 2", "from gains import GAIN"))
+    written(f"function: {{name: brighten, {TAKES}}}")
+    run("--functions", "code/mine.py")
+    np.testing.assert_allclose(bw.open("out/scene.tif"), scene * 5)
+
+
 def test_a_file_imports_nothing():
     Path("mine.py").write_text("open('imported', 'w')\n" + FUNCTIONS)
     with pytest.raises(bw.BandwiseError, match="imports nothing"):
@@ -220,6 +234,10 @@ def test_a_function_from_a_file_runs_on_a_cluster(scene):
         flags = "--functions", "mine.py", "--scheduler", cluster.scheduler_address
         assert run(*flags) == "written"
         assert run("other.tif", *flags) == "skipped"
+        for name in "abcd":
+            shutil.copy("scene.tif", f"{name}.tif")
+        for status in ("written", "skipped"):
+            assert f"4 {status}" in bandwise("run", "p.yaml", "?.tif", "-o", "out", *flags).out
     expected = scene.spectral.resample(bw.sensor("landsat-8").select("B4")) * 200
     for name in ("scene", "other"):
         np.testing.assert_allclose(bw.open(f"out/{name}.tif"), expected, rtol=1e-5)
@@ -232,3 +250,54 @@ def test_a_declaration_that_is_wrong_for_one_scene_fails_that_scene(tmp_path):
     report = Pipeline().declare(*FRACTION).convert("%").run(tmp_path / "in", tmp_path / "out")
     assert [scene.status for scene in report.scenes] == ["written", "failed"]
     assert "would fit x10000" in report.failed[0].error
+
+
+def test_a_named_partial_and_a_functions_attribute_are_watched():
+    def gained(cube, gain=1):
+        return cube * gain * gained.extra
+
+    for gain, gained.extra in (2, 1), (3, 1), (3, 2):
+        named = update_wrapper(partial(gained, gain=gain), gained, updated=())
+        pipeline = Pipeline().function(named, takes=FRACTION)
+        runs = [statuses(pipeline.run("scene.tif", "out")) for _ in range(2)]
+        assert runs == [["written"], ["skipped"]]
+
+
+def test_an_installed_module_without_a_version_counts_by_its_source(tmp_path, monkeypatch):
+    monkeypatch.setattr("bandwise.pipelines.fingerprint._INSTALLED", (str(tmp_path),))
+    monkeypatch.syspath_prepend(tmp_path)
+    Path("my_lab.py").write_text(FUNCTIONS)
+    brighten = __import__("my_lab").brighten
+    before = fingerprint(brighten)
+    assert fingerprint(brighten) == before
+    Path("my_lab.py").write_text(FUNCTIONS.replace("GAIN = 2", "GAIN = 3"))
+    assert fingerprint(brighten) != before
+
+
+def test_a_band_gets_no_reason_from_another_sensors_band_of_the_same_id():
+    first = bands((3000, 10), *((nm, 12) for nm in range(500, 700, 10)))
+    Pipeline().resample(first).resample(bands((600, 40))).run("scene.tif", "out")
+    [band] = read_audit("out/scene.tif")["bands"]
+    assert (band["band"], band["status"], band["reason"]) == ("001", "resampled", "")
+
+
+def test_a_swaths_box_is_in_its_own_crs_whatever_it_is_reprojected_to(tmp_path):
+    path, box = products.emit(tmp_path).path, (62, 32, 65, 35)
+    pipeline = Pipeline().reproject("EPSG:6933")
+    [stated] = pipeline.run(path, "stated", bbox=box, bbox_crs="EPSG:4326").outputs
+    report = pipeline.run(path, "own", bbox=box)
+    assert report.ok, report
+    np.testing.assert_array_equal(bw.open(report.outputs[0]), bw.open(stated))
+
+
+def test_a_file_masks_pixels_by_the_products_quality_layers(tmp_path):
+    path, green = products.emit(tmp_path).path, bands((535, 15))
+    written("mask: {quality: [Cloud]}")
+    pipeline = Pipeline.load("p.yaml").resample(green)
+    [output] = pipeline.run(path, "out", format="netcdf").outputs
+    expected = bw.open(path, quality="cloud").spectral.resample(green)
+    assert expected.isnull().sum() > bw.open(path).spectral.resample(green).isnull().sum()
+    np.testing.assert_array_equal(bw.open(output).transpose(*expected.dims), expected)
+    np.testing.assert_array_equal(pipeline(bw.open(path, quality="cloud")), expected)
+    assert "quality=['cloud']" in pipeline.audit(bw.open(path)).faults[0]
+    assert "no quality layer" in pipeline.run("scene.tif", "out").failed[0].error

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import Counter
 from collections.abc import Mapping
 from functools import cache, lru_cache
 from importlib.metadata import version
@@ -25,16 +26,18 @@ SUFFIX = ".audit.json"
 FORMAT_VERSION = 1
 MAX_BYTES = 256 * 2**20
 
+_SHAPES = {GAUSSIAN.kind: "are taken as Gaussian", POINT.kind: "count as points of no width"}
 _KIND = "audit"
 _LIBRARIES = ("bandwise", "numpy", "scipy", "numba", "xarray", "dask", "rasterio", "netCDF4")
+_CUBE = {"sensor": str | None, "ids": list, "quantity": str, "units": str}
 # What a rerun relies on.
 _REQUIRED: dict[str, Any] = {
     "input": {"id": str, "location": str, "stamp": str | None},
     "output": {"files": dict},
     "fingerprint": str,
-    "source": dict,
-    "target": dict,
-    "bands": list,
+    "source": _CUBE,
+    "target": _CUBE,
+    "bands": [{"band": str, "valid": bool, "reason": str}],
 }
 
 Record = dict[str, Any]
@@ -62,10 +65,10 @@ def read_audit(path: str | os.PathLike[str]) -> Record:
     return record
 
 
-def record_beside(output: Path) -> Record | None:
+def record_beside(output: Path | str) -> Record | None:
     """An output's record, if it has one that can be read."""
     try:
-        return read_audit(audit_path(output)) if os.path.lexists(audit_path(output)) else None
+        return read_audit(f"{output}{SUFFIX}") if os.path.lexists(f"{output}{SUFFIX}") else None
     except FileError:
         return None
 
@@ -86,55 +89,66 @@ def sensor_digest(sensor: Sensor) -> str:
     return digest([sensor.ids, plain(sensor.centres_nm), plain(sensor.fwhm_nm), responses])
 
 
-def describe_cube(cube: xr.DataArray) -> Record:
-    """A cube's sensor, size and meaning."""
-    sensor = sensor_of(cube)
+def describe(source: xr.DataArray, result: xr.DataArray, reasons: Mapping[str, str]) -> Record:
+    """The entries of a record that come from the two cubes."""
+    sides, assumed = {}, [*assumptions(source.attrs), *assumptions(result.attrs)]
+    for side, cube in (("source", source), ("target", result)):
+        sensor = sensor_of(cube)
+        sides[side], (_, kinds) = _describe_cube(cube, sensor), _describe_sensor(sensor)
+        assumed += [
+            f"{kinds[kind]} of the {side}'s {len(sensor)} bands {meaning}"
+            for kind, meaning in _SHAPES.items()
+            if kind in kinds
+        ]
+    bands = _describe_bands(result, sides["target"], reasons)
+    return {"assumptions": list(dict.fromkeys(assumed)), "bands": bands, **sides}
+
+
+def _describe_cube(cube: xr.DataArray, sensor: Sensor) -> Record:
     return {
         "sensor": sensor.name,
-        "sensor_digest": sensor_digest(sensor),
         "quantity": str(cube.attrs.get("quantity", "unknown")),
         "units": str(cube.attrs.get("units", "unknown")),
         "sizes": {str(dim): size for dim, size in cube.sizes.items()},
-        "responses": sorted({response.kind for response in sensor.responses}),
-        "ids": sensor.ids,
-        "wavelength_nm": plain(sensor.centres_nm),
-        "fwhm_nm": plain(sensor.fwhm_nm),
+        **_describe_sensor(sensor)[0],
         "invalid": [sensor.ids[at] for at in np.flatnonzero(~valid_anywhere(cube))],
     }
 
 
-def describe_bands(cube: xr.DataArray, reasons: Mapping[str, str]) -> list[Record]:
-    """An entry for each band of a result. A label that varies along a stack is left out."""
-    sensor, variables = sensor_of(cube), cube.coords.variables
-    columns: dict[str, Any] = {
-        "band": sensor.ids,
+@lru_cache(maxsize=32)
+def _describe_sensor(sensor: Sensor) -> tuple[Record, Counter[str]]:
+    """Its bands, and how many have each kind of response."""
+    kinds = Counter(response.kind for response in sensor.responses)
+    bands = {
+        "sensor_digest": sensor_digest(sensor),
+        "responses": sorted(kinds),
+        "ids": sensor.ids,
         "wavelength_nm": plain(sensor.centres_nm),
         "fwhm_nm": plain(sensor.fwhm_nm),
+    }
+    return bands, kinds
+
+
+def _describe_bands(cube: xr.DataArray, own: Record, reasons: Mapping[str, str]) -> list[Record]:
+    """An entry for each band of a result. A label that varies along a stack is left out."""
+    variables = cube.coords.variables
+    columns: dict[str, Any] = {
+        "band": own["ids"],
+        "wavelength_nm": own["wavelength_nm"],
+        "fwhm_nm": own["fwhm_nm"],
         "valid": valid_anywhere(cube).tolist(),
     }
     for name in (*LABELS, "relative_error"):
         if name in variables and variables[name].dims == (BAND,):
             values = variables[name].values
             columns[name] = values.tolist() if name == "status" else plain(values)
-    columns["reason"] = [reasons.get(band, "") for band in sensor.ids]
+    columns["reason"] = [reasons.get(band, "") for band in own["ids"]]
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def all_assumptions(source: xr.DataArray, result: xr.DataArray) -> list[str]:
-    """What the reader and the job assumed, and what the sensors' responses stand on."""
-    found = [*assumptions(source.attrs), *assumptions(result.attrs)]
-    meanings = {GAUSSIAN.kind: "are taken as Gaussian", POINT.kind: "count as points of no width"}
-    for side, cube in (("source", source), ("target", result)):
-        kinds = [response.kind for response in sensor_of(cube).responses]
-        found += [
-            f"{kinds.count(kind)} of the {side}'s {len(kinds)} bands {meaning}"
-            for kind, meaning in meanings.items()
-            if kind in kinds
-        ]
-    return list(dict.fromkeys(found))
-
-
 def _fits(value: Any, shape: Any) -> bool:
+    if isinstance(shape, list):
+        return isinstance(value, list) and all(_fits(item, shape[0]) for item in value)
     if not isinstance(shape, dict):
         return isinstance(value, shape)
     return isinstance(value, dict) and all(k in value and _fits(value[k], shape[k]) for k in shape)

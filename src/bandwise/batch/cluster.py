@@ -2,9 +2,10 @@
 
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
@@ -12,7 +13,7 @@ import dask
 
 from bandwise.batch.audit import audit_path
 from bandwise.batch.report import Outcome
-from bandwise.batch.task import Task
+from bandwise.batch.task import Advance, Outcomes, Task
 from bandwise.errors import BandwiseError, FileError, needs_extra
 
 # A scene is spread over the workers if it is more than a worker's share. All of its output then
@@ -41,9 +42,7 @@ def current_client() -> Any:
     return None
 
 
-def run_on(
-    client: Any, tasks: dict[int, Task], advance: Callable[[int, float], None]
-) -> Iterator[tuple[int, Outcome]]:
+def run_on(client: Any, tasks: dict[int, Task], advance: Advance) -> Outcomes:
     """Each scene goes to one worker; the chunks of a very large one go to all."""
     from distributed import as_completed
 
@@ -74,7 +73,7 @@ def _outcome(future: Any, task: Task) -> Outcome:
         outcome: Outcome = future.result()
     except Exception as error:  # such as a scene on which worker after worker has died
         return task.failure(error)
-    if outcome.status == "written" and outcome.output and not _is_visible(outcome):
+    if outcome.status == "written" and outcome.output and not _is_visible(outcome.output):
         return task.failure(
             FileError(
                 f"A worker wrote {outcome.output}, but this machine does not see it. Choose an "
@@ -84,9 +83,8 @@ def _outcome(future: Any, task: Task) -> Outcome:
     return outcome
 
 
-def _is_visible(outcome: Outcome) -> bool:
-    assert outcome.output
-    record = audit_path(outcome.output)
+def _is_visible(output: Path) -> bool:
+    record = audit_path(output)
     # NFS remembers that a file was absent until its folder is listed again.
     return record.exists() or record in record.parent.glob("*")
 

@@ -2,13 +2,22 @@
 
 import hashlib
 import json
+import math
 import os
 import re
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from bandwise.io.files import name_of
+
+REQUESTS_AT_ONCE = 16
+MAX_CHUNKS_ASKED = 100_000
 
 _TIMEOUT_SECONDS = 30
 _USER = re.compile(r"(?<=://)[^/]*@")
@@ -56,7 +65,9 @@ def stamp_of_output(path: Path) -> Stamp:
 def stamp_of_url(url: str) -> Stamp:
     """What the server says. If it says nothing, opening the scene will tell why."""
     try:
-        return _ask_web_server(url) if url.lower().startswith("http") else _ask_store(url)
+        if not url.lower().startswith("http"):
+            return _ask_store(url)
+        return _ask_for_chunks(url) if name_of(url).lower().endswith(".zarr") else _ask_for(url)
     except Exception:  # each storage backend has errors of its own
         return Stamp(0, None)
 
@@ -68,11 +79,9 @@ def _statuses(path: Path) -> list[tuple[str, os.stat_result]]:
     return [(file.relative_to(path).as_posix(), file.stat()) for file in sorted(files)]
 
 
-def _ask_web_server(url: str) -> Stamp:
+def _ask_for(url: str) -> Stamp:
     from urllib.request import Request, urlopen
 
-    if name_of(url).lower().endswith(".zarr"):
-        return Stamp(0, None)  # any chunk may have changed, and the web has no way to list them
     # A signed URL allows GET alone.
     request = Request(without_user(url), headers={"Range": "bytes=0-0"})
     with urlopen(request, timeout=_TIMEOUT_SECONDS) as answer:
@@ -80,6 +89,38 @@ def _ask_web_server(url: str) -> Stamp:
     size = int(headers.get("Content-Range", headers["Content-Length"]).rpartition("/")[2])
     marks = [headers["ETag"], headers["Last-Modified"]]
     return Stamp(size, digest([size, *marks]) if any(marks) else None)
+
+
+def _ask_for_chunks(url: str) -> Stamp:
+    """A web server lists no files, but Zarr's metadata tells which there can be."""
+    import zarr
+    from fsspec.core import url_to_fs
+
+    grids = {
+        array.path: (array.metadata, np.ceil(np.divide(array.shape, array.shards or array.chunks)))
+        for _, array in zarr.open_consolidated(url, mode="r").arrays()
+    }
+    if sum(math.prod(counts) for _, counts in grids.values()) > MAX_CHUNKS_ASKED:
+        return Stamp(0, None)
+    keys = ["zarr.json", ".zmetadata"] + [
+        f"{name}/{metadata.encode_chunk_key(at)}"
+        for name, (metadata, counts) in sorted(grids.items())
+        for at in np.ndindex(*map(int, counts))
+    ]
+    ask = partial(_size_and_marks, url_to_fs(url)[0])
+    with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+        facts = list(pool.map(ask, (f"{url.rstrip('/')}/{key}" for key in keys)))
+    found = list(filter(None, facts))
+    known = found and all(any(marks) for _, *marks in found)
+    return Stamp(sum(size for size, *_ in found), digest(facts) if known else None)
+
+
+def _size_and_marks(web: Any, url: str) -> tuple[Any, ...] | None:
+    try:
+        info = web.info(url)
+    except FileNotFoundError:  # a chunk of nothing but fill is not stored
+        return None
+    return info["size"] or 0, info.get("ETag"), info.get("Last-Modified")
 
 
 def _ask_store(url: str) -> Stamp:

@@ -12,6 +12,7 @@ from urllib.parse import unquote, urlsplit
 from bandwise.batch import audit
 from bandwise.batch.identity import Stamp, digest, shown, stamp_of_input, stamp_of_url, without_user
 from bandwise.batch.members import (
+    has_scene_suffix,
     is_instrument_file,
     is_product,
     is_scene,
@@ -37,7 +38,7 @@ class Source:
     files: tuple[Path, ...] = ()
     """All that it is read from, if it is local."""
     fault: str | None = None
-    """Why a folder or a pattern gave no scene."""
+    """Why it is no scene, such as a pattern without a match."""
 
     @cached_property
     def address(self) -> str:
@@ -69,7 +70,8 @@ class Source:
             return False
         if isinstance(self.location, Path):
             return not os.path.lexists(then["location"])
-        return bool(then["location"] == self.address)
+        # Unless the path names the scene, the query does, and is more than a token.
+        return has_scene_suffix(self.location) and then["location"] == self.address
 
 
 def find_sources(inputs: Inputs, out_dir: Path) -> tuple[list[Source], list[Path]]:
@@ -111,11 +113,17 @@ def _expand(location: Location, out_dir: Path, passed_over: list[Path]) -> Itera
         if not paths and match == location:
             yield Source(match, fault="This folder holds no scene. Check the path.")
         for path in paths:
-            if (main := main_file(path)) in mains:
-                continue
-            mains.add(main)
-            within = main.parent.relative_to(root) if main.parent.is_relative_to(root) else Path()
-            yield Source(main, Path(*(p for p in within.parts if p != "..")), members(main))
+            try:
+                if (main := main_file(path)) not in mains:
+                    mains.add(main)
+                    yield Source(main, _folder_within(root, main), members(main))
+            except OSError as error:
+                yield Source(path, fault=f"Cannot look for its sidecars: {error.strerror}.")
+
+
+def _folder_within(root: Path, file: Path) -> Path:
+    within = file.parent.relative_to(root) if file.parent.is_relative_to(root) else Path()
+    return Path(*(part for part in within.parts if part != ".."))
 
 
 def _matches(pattern: Path, root: Path, out_dir: Path) -> list[Path]:
@@ -160,7 +168,7 @@ def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
 def _is_extra(source: Source, parts: set[Path], sources: dict[str, Source]) -> bool:
     """A sidecar, or what an earlier run made of one of these inputs."""
     path = source.location
-    if not isinstance(path, Path):
+    if not isinstance(path, Path) or source.fault:
         return False
     records = filter(None, map(audit.record_beside, source.files[:2]))
     derived = any(sources.get(record["input"]["id"], source) is not source for record in records)

@@ -1,6 +1,7 @@
 """Which files are scenes, and which belong to one. Names decide, so that a listing stays quick."""
 
 import os
+import re
 from pathlib import Path
 
 from bandwise.io import envi, missions
@@ -16,12 +17,18 @@ _SIDE_SUFFIXES = {
     *(".png", ".jpg", ".jpeg", ".kml", ".kmz", ".pdf", ".md", ".html", ".log", ".md5", ".sha256"),
 }
 _KNOWN_SUFFIXES = {*_SCENE_SUFFIXES, *envi.BINARY_SUFFIXES, *TABLE_SUFFIXES}
+_WORLD_FILES = (".tfw", ".tifw", ".tiffw", ".wld")
+_USGS_LIBRARY = re.compile(r"s(plib)?\d\d[a-z0-9]*(?=_)", re.IGNORECASE)
 
 
 def stem_of(location: Path | str) -> str:
     """A scene's name without its format. Product names often hold other dots."""
     name = Path(name_of(location))
     return name.stem if name.suffix.lower() in _KNOWN_SUFFIXES else name.name
+
+
+def has_scene_suffix(location: Path | str) -> bool:
+    return Path(name_of(location)).suffix.lower() in _SCENE_SUFFIXES
 
 
 def is_product(folder: Path) -> bool:
@@ -74,7 +81,21 @@ def members(main: Path) -> tuple[Path, ...]:
         return tuple(parts)
     if not os.path.isfile(main):  # noqa: PTH113
         return (main,) if not os.path.isdir(main) or is_product(main) else ()  # noqa: PTH112
-    names = [f"{main.name}.aux.xml", f"{main.name}.msk", f"{main.stem}.tfw"]
+    names = [f"{main.name}.aux.xml", f"{main.name}.msk"]
+    names += [main.stem + suffix for suffix in _WORLD_FILES]
     names += [name + end for name in (main.name, main.stem) for end in (".stac.json", ".json")]
+    if main.suffix.lower() == ".sli":
+        names.append(f"{main.stem}.csv")
     beside = [header_beside(main), *(first_file(main.parent, name) for name in names)]
-    return tuple(dict.fromkeys([main, *filter(None, beside)]))
+    return tuple(dict.fromkeys([main, *filter(None, beside), *_usgs_band_files(main)]))
+
+
+def _usgs_band_files(record: Path) -> list[Path]:
+    """The USGS library keeps wavelengths and widths apart from its spectra."""
+    library = _USGS_LIBRARY.match(record.name)
+    if not (library and is_table(record)):
+        return []
+    about_bands = re.compile(rf"{library[0]}.*_(Wavelengths|Bandpass)_", re.IGNORECASE)
+    folders = record.parent, record.parent.parent
+    files = (file for folder in folders for file in sorted(folder.glob("*_[WB]a*.*")))
+    return [file for file in files if about_bands.match(file.name)]

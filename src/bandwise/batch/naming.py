@@ -9,7 +9,7 @@ from bandwise.batch.inputs import Source
 from bandwise.batch.members import stem_of
 from bandwise.io.saving import FORMATS
 
-SUFFIXES = tuple(dict.fromkeys(format.suffixes[0] for format in FORMATS.values()))
+_SUFFIXES = tuple(dict.fromkeys(format.suffixes[0] for format in FORMATS.values()))
 
 
 def output_stems(sources: Sequence[Source], out_dir: Path) -> list[Path]:
@@ -33,9 +33,9 @@ def output_stems(sources: Sequence[Source], out_dir: Path) -> list[Path]:
     return chosen
 
 
-def with_suffix(stem: Path, suffix: str) -> Path:
-    """``Path.with_suffix`` would cut a name at its last dot."""
-    return stem.with_name(stem.name + suffix)
+def outputs_of(stem: Path) -> list[str]:
+    """The stem's output in each format. Text is several times quicker to make than a path."""
+    return [f"{stem}{suffix}" for suffix in _SUFFIXES]
 
 
 def _choices(source: Source, out_dir: Path) -> list[Path]:
@@ -45,8 +45,8 @@ def _choices(source: Source, out_dir: Path) -> list[Path]:
     if folder == place.parent.resolve():
         stem += "_converted"
     kind = place.suffix.lstrip(".")
-    names = [stem, f"{place.parent.name}_{stem}", f"{stem}_{kind}", f"{stem}_{source.id[:8]}"]
-    return [folder / name for name in names if name.strip("_.") and not name.endswith("_")]
+    names = [stem, f"{place.parent.name}_{stem}", kind and f"{stem}_{kind}"]
+    return [folder / name for name in (*names, f"{stem}_{source.id[:8]}") if name.strip("_.")]
 
 
 def _key(stem: Path) -> str:
@@ -55,4 +55,4 @@ def _key(stem: Path) -> str:
 
 
 def _records(stem: Path) -> list[audit.Record]:
-    return [r for suffix in SUFFIXES if (r := audit.record_beside(with_suffix(stem, suffix)))]
+    return list(filter(None, map(audit.record_beside, outputs_of(stem))))

@@ -1,19 +1,21 @@
 """What became of each scene of a run."""
 
 import json
+import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from bandwise.batch.audit import Record
+from bandwise.io.files import name_of
 
 FORMAT_VERSION = 1
 
 Status = Literal["written", "skipped", "planned", "failed"]
 
 
-class Bands(NamedTuple):
+class BandReport(NamedTuple):
     """What a scene's bands became. Scenes with the same plan have equal ones."""
 
     source: str
@@ -22,7 +24,7 @@ class Bands(NamedTuple):
     """The items of each band's entry in the audit record."""
 
     @classmethod
-    def of(cls, record: Record) -> "Bands":
+    def of(cls, record: Record) -> "BandReport":
         source, target = (
             f"{side['sensor']} ({len(side['ids'])} bands)"
             if side["sensor"]
@@ -41,7 +43,16 @@ class Outcome:
     output: Path | None = None
     error: str | None = None
     seconds: float = 0.0
-    bands: Bands | None = None
+    bands: BandReport | None = None
+    quantity: str | None = None
+    units: str | None = None
+
+    def message(self, shown_as: str | None = None) -> str:
+        """A failed scene's error, in which the input is named once."""
+        place, error = shown_as or self.input, self.error or ""
+        names = "|".join(map(re.escape, (self.input, name_of(self.input) or self.input)))
+        text, found = re.subn(rf"(?<!\S)({names})(?=[:,.]?(\s|$))", lambda _: place, error, count=1)
+        return text if found else f"{place}: {error}"
 
 
 class Progress(NamedTuple):
@@ -82,12 +93,14 @@ class Report:
     def to_json(self) -> str:
         """The report, with each distinct set of bands listed once under ``plans``."""
         distinct = dict.fromkeys(scene.bands for scene in self.scenes if scene.bands)
-        plans: dict[Bands | None, int] = {bands: at for at, bands in enumerate(distinct)}
+        plans: dict[BandReport | None, int] = {bands: at for at, bands in enumerate(distinct)}
         scenes = [
             {
                 "input": scene.input,
                 "status": scene.status,
                 "output": scene.output and str(scene.output),
+                "quantity": scene.quantity,
+                "units": scene.units,
                 "error": scene.error,
                 "seconds": round(scene.seconds, 3),
                 "plan": plans.get(scene.bands),
@@ -107,5 +120,5 @@ class Report:
         return json.dumps(whole, indent=1)
 
     def __repr__(self) -> str:
-        faults = (f"\n  {scene.input}: {scene.error}" for scene in self.failed)
+        faults = (f"\n  {scene.message()}" for scene in self.failed)
         return f"<Report: {self.summary}{''.join(faults)}>"

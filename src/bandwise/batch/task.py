@@ -3,10 +3,9 @@
 import math
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cached_property
 from pathlib import Path
 
 import dask
@@ -15,10 +14,11 @@ import xarray as xr
 from bandwise.batch import audit
 from bandwise.batch.identity import digest, shown, stamp_of_output
 from bandwise.batch.inputs import Source
-from bandwise.batch.job import FileOptions, Job, Result
-from bandwise.batch.naming import SUFFIXES, with_suffix
+from bandwise.batch.job import Job, Result
+from bandwise.batch.naming import outputs_of
+from bandwise.batch.options import FileOptions
 from bandwise.batch.pixels import PixelCount
-from bandwise.batch.report import Bands, Outcome, Status
+from bandwise.batch.report import BandReport, Outcome, Status
 from bandwise.cube.coords import BAND
 from bandwise.cube.loading import thread_count
 from bandwise.cube.plan import valid_anywhere
@@ -27,6 +27,9 @@ from bandwise.io.saving import FORMATS, make_way, output_files, writer
 from bandwise.io.staging import reserved, staging_folder
 
 Fraction = Callable[[float], object]
+# Both go by a scene's place among the inputs. The first is told the fraction that is written.
+Advance = Callable[[int, float], None]
+Outcomes = Generator[tuple[int, Outcome], None, None]
 
 # For the chunks that are being worked on. With the libraries, a run then stays under 1 GB.
 _MEMORY_BYTES = 640 * 2**20
@@ -40,14 +43,14 @@ class Work:
     options: FileOptions
     dry_run: bool
     overwrite: bool
+    settings: audit.Record
+    fingerprint: str
 
-    @cached_property
-    def settings(self) -> audit.Record:
-        return {"job": dict(self.job.settings), "files": self.options.settings}
-
-    @cached_property
-    def fingerprint(self) -> str:
-        return digest(self.settings)
+    @classmethod
+    def of(cls, job: Job, options: FileOptions, dry_run: bool, overwrite: bool) -> "Work":
+        """The settings are taken now, so that every scene and worker records the same."""
+        settings = {"job": dict(job.settings), "files": options.settings}
+        return cls(job, options, dry_run, overwrite, settings, digest(settings))
 
 
 @dataclass(frozen=True)
@@ -68,32 +71,31 @@ class Task:
         return replace(outcome, seconds=time.perf_counter() - start)
 
     def failure(self, error: BaseException) -> Outcome:
+        """The outcome of an error, without the password or query of a URL."""
         text = (
             str(error) if isinstance(error, BandwiseError) else f"{type(error).__name__}: {error}"
         )
         if isinstance(url := self.source.location, str):
-            text = text.replace(url, shown(url)).replace(url.partition("?")[2] or url, "...")
+            text, query = text.replace(url, shown(url)), url.partition("?")[2]
+            text = text.replace(query, "...") if query else text
         return Outcome(self._input, "failed", error=text)
 
     def skipped(self) -> Outcome | None:
         """The outcome if there is nothing to do, not even to tidy up. It takes no lock."""
-        if self.work.overwrite or self._unfinished():
+        if self.work.overwrite:
             return None
-        return next(filter(None, map(self._up_to_date, self._outputs)), None)
+        outcome = next(filter(None, map(self._up_to_date, outputs_of(self.stem))), None)
+        return outcome if outcome and not self._unfinished() else None
 
     @property
     def _input(self) -> str:
         location = self.source.location
         return str(location) if isinstance(location, Path) else self.source.address
 
-    @property
-    def _outputs(self) -> list[Path]:
-        return [with_suffix(self.stem, suffix) for suffix in SUFFIXES]
-
     def _unfinished(self) -> list[Path]:
         """The outputs that another run is writing, or was killed while writing."""
-        folders = {output: staging_folder(audit.audit_path(output)) for output in self._outputs}
-        return [output for output, folder in folders.items() if os.path.lexists(folder)]
+        outputs = map(Path, outputs_of(self.stem))
+        return [path for path in outputs if os.path.lexists(staging_folder(audit.audit_path(path)))]
 
     def _run(self, progress: Fraction | None) -> Outcome:
         work, options = self.work, self.work.options
@@ -108,7 +110,7 @@ class Task:
         result, format = options.apply(work.job, cube)
         made = result.cube.chunk({BAND: -1}) if _splits_bands(result.cube) else result.cube
         write = writer(made, format, options.compress, options.packing)
-        output = with_suffix(self.stem, FORMATS[format].suffixes[0])
+        output = Path(f"{self.stem}{FORMATS[format].suffixes[0]}")
         *files, record_file = finals = _finals(output)
         record = self._record(cube, result)
         if work.dry_run:
@@ -132,7 +134,8 @@ class Task:
         return self._outcome("written", output, record)
 
     def _outcome(self, status: Status, output: Path, record: audit.Record) -> Outcome:
-        return Outcome(self._input, status, output, bands=Bands.of(record))
+        meaning = {key: record["target"][key] for key in ("quantity", "units")}
+        return Outcome(self._input, status, output, bands=BandReport.of(record), **meaning)
 
     def _record(self, cube: xr.DataArray, result: Result) -> audit.Record:
         source = self.source
@@ -149,23 +152,20 @@ class Task:
             "settings": self.work.settings,
             "fingerprint": self.work.fingerprint,
             "details": dict(result.details),
-            "assumptions": audit.all_assumptions(cube, result.cube),
             "pixels": None,
-            "bands": audit.describe_bands(result.cube, result.reasons),
-            "source": audit.describe_cube(cube),
-            "target": audit.describe_cube(result.cube),
+            **audit.describe(cube, result.cube, result.reasons),
         }
 
-    def _up_to_date(self, output: Path) -> Outcome | None:
+    def _up_to_date(self, output: Path | str) -> Outcome | None:
         record, stamp = audit.record_beside(output), self.source.stamp.digest
         current = (
             record is not None
             and self.source.made(record)
             and stamp is not None
             and (record["input"]["stamp"], record["fingerprint"]) == (stamp, self.work.fingerprint)
-            and all(_is_as_written(file, record) for file in _finals(output)[:-1])
+            and all(_is_as_written(file, record) for file in _finals(Path(output))[:-1])
         )
-        return self._outcome("skipped", output, record) if record and current else None
+        return self._outcome("skipped", Path(output), record) if record and current else None
 
     def _make_way(self, output: Path, format: str) -> list[Path]:
         """The stale sidecars. Unasked, only this scene's own, unchanged output is replaced."""

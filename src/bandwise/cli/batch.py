@@ -8,32 +8,30 @@ from typing import Annotated, Any, Literal
 import typer
 
 from bandwise.batch import cluster
-from bandwise.batch.engine import run_batch
-from bandwise.batch.job import Job
+from bandwise.batch.report import Report
 from bandwise.cli import options
-from bandwise.cli.batch_output import in_flags, print_report, progress_bar
-from bandwise.errors import BandwiseError
+from bandwise.cli.batch_output import print_report
+from bandwise.cli.progress import progress_bar
+
+# Takes ``inputs``, ``out_dir`` and the engine's options, by name.
+Runner = Callable[..., Report]
 
 
-def batch_command(make_job: Callable[..., Job]) -> Callable[..., None]:
-    """A command that runs the job which ``make_job`` returns.
+def batch_command(make_runner: Callable[..., Runner]) -> Callable[..., None]:
+    """A command that calls what ``make_runner`` returns, and prints the report.
 
-    It has ``make_job``'s help and parameters, followed by ``INPUT...`` and the engine's flags.
+    It has ``make_runner``'s help and parameters, followed by ``INPUT...`` and the engine's flags.
     """
-    own, shared = (inspect.signature(function).parameters for function in (make_job, _run))
+    own, shared = (inspect.signature(function).parameters for function in (make_runner, _run))
 
     def command(**given: Any) -> None:
-        try:
-            job = make_job(**{name: given.pop(name) for name in own})
-            _run(job, **given)
-        except BandwiseError as error:
-            raise BandwiseError(in_flags(str(error))) from error
+        _run(make_runner(**{name: given.pop(name) for name in own}), **given)
 
     parameters = [*own.values(), *list(shared.values())[1:]]
     keywords = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
     command.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    command.__doc__ = make_job.__doc__
+    command.__doc__ = make_runner.__doc__
     return command
 
 
@@ -43,7 +41,8 @@ def names(flags: list[str] | None) -> list[str] | None:
 
 
 def _run(
-    job: Job,
+    runner: Runner,
+    context: typer.Context,
     inputs: Annotated[
         list[str], typer.Argument(metavar="INPUT...", help="Files, folders, patterns or URLs.")
     ],
@@ -103,7 +102,7 @@ def _run(
         bool, typer.Option("--overwrite", help="Redo every scene, replacing any file in the way.")
     ] = False,
     workers: Annotated[
-        int | None, typer.Option("--workers", "-j", metavar="N", help="The number of threads.")
+        int | None, typer.Option("--workers", "-j", metavar="N", help="The number of cores to use.")
     ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this dask cluster.")
@@ -111,10 +110,9 @@ def _run(
     json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
 ) -> None:
     with ExitStack() as stack:
-        report = run_batch(
-            inputs,
-            job,
-            out,
+        report = runner(
+            inputs=inputs,
+            out_dir=out,
             format=format,
             compress=compress,
             scale=scale,
@@ -131,11 +129,11 @@ def _run(
             overwrite=overwrite,
             workers=workers,
             client=scheduler and stack.enter_context(cluster.connect(scheduler)),
-            progress=stack.enter_context(progress_bar()),
+            progress=stack.enter_context(progress_bar(computes=not (dry_run or scheduler))),
         )
     if json:
         print(report.to_json())
     else:
-        print_report(report)
+        print_report(report, context.command)
     if not report.ok:
         raise typer.Exit(1)

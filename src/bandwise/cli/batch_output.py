@@ -1,102 +1,101 @@
-"""Showing a batch: its progress, what became of the bands, and what became of each scene."""
+"""Showing a batch's report: what became of the bands, and what became of each scene."""
 
 import math
-import re
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
-from rich import progress as bars
-
-from bandwise.batch.report import Bands, Outcome, Progress, Report
-from bandwise.cli.output import console, print_table, printable
+from bandwise.batch.members import stem_of
+from bandwise.batch.report import BandReport, Outcome, Report
+from bandwise.cli.options import in_flags
+from bandwise.cli.output import complain, print_table, say
 from bandwise.cube.plan import REPORT_HEADER, format_coverage
 from bandwise.errors import listing
+from bandwise.io.files import name_of
 
 _MOST_BANDS_LISTED = 40
 _MOST_PLANS_SHOWN = 10
-_FLAGS = (
-    "sensor|wavelength_unit|quality|detector|bbox|bbox_crs|scale|offset|dtype|overwrite|workers|"
-    "method|min_coverage|max_gap|irradiance|harmonize"
-)
-_ARGUMENT = re.compile(rf"\b({_FLAGS})=(?:True)?(?=[\s.,:;)]|$)|(?<= )(max_gap)\b")
+_HEADER = ("status", "bands", "quantity", "units", "seconds", "file")
+
+Entry = dict[str, Any]
 
 
-@contextmanager
-def progress_bar() -> Iterator[Callable[[Progress], None]]:
-    """Scenes, bytes and time left, on standard error if that is a terminal."""
-    screen = console(stderr=True)
-    columns = (
-        bars.TextColumn("{task.description}"),
-        bars.BarColumn(),
-        bars.DownloadColumn(),
-        bars.TransferSpeedColumn(),
-        bars.TimeRemainingColumn(),
-    )
-    with bars.Progress(*columns, console=screen, disable=not screen.is_terminal) as bar:
-        line = bar.add_task("Finding scenes", total=None)
-
-        def show(now: Progress) -> None:
-            scenes = f"{now.scenes_done}/{now.scenes} scenes"
-            bar.update(line, description=scenes, completed=now.bytes_done, total=now.bytes)
-
-        yield show
-
-
-def print_report(report: Report) -> None:
-    """Each distinct plan once, then each scene. Errors go to standard error."""
-    out = console()
-    plans = Counter(scene.bands for scene in report.scenes if scene.bands)
-    firsts = {scene.bands: scene for scene in reversed(report.scenes)}
-    for bands, count in plans.most_common(_MOST_PLANS_SHOWN):
-        scenes = Path(firsts[bands].input).name + (f" and {count - 1} more" if count > 1 else "")
-        out.print(printable(f"{scenes}: {bands.source} to {bands.target}"))
-        _print_bands(bands)
-        out.print()
+def print_report(report: Report, command: Any) -> None:
+    """Each distinct plan of this run, each scene, and each distinct error."""
+    done_now = (scene for scene in report.scenes if scene.status in ("written", "planned"))
+    plans = _groups(done_now, lambda scene: scene.bands)
+    for first, *others in plans[:_MOST_PLANS_SHOWN]:
+        assert first.bands
+        say(f"{name_of(first.input)}{_more(others)}: {first.bands.source} to {first.bands.target}")
+        _print_bands(first.bands, in_full=len(plans) == 1)
+        say()
     if len(plans) > _MOST_PLANS_SHOWN:
-        out.print(f"{len(plans) - _MOST_PLANS_SHOWN} more plans are in the audit records.\n")
-    print_table(("input", "status", "output", "bands", "seconds"), map(_row, report.scenes))
+        say(f"{len(plans) - _MOST_PLANS_SHOWN} more plans are in the audit records.\n")
+    print_table(_HEADER, map(_row, report.scenes))
     if report.ignored:
-        out.print(
-            printable(f"Left out, as no scenes: {listing(path.name for path in report.ignored)}.")
+        names = listing(path.name for path in report.ignored)
+        say(f"Left out, as sidecars, notes or earlier outputs: {names}.")
+    say(f"{report.summary}.")
+    for first, *others in _groups(report.failed, lambda scene: scene.message("?")):
+        complain(
+            in_flags(first.message(_short(first.input)), command)
+            + f" The same for {len(others)} more." * bool(others)
         )
-    out.print(f"{report.summary}.")
-    for scene in report.failed:
-        message = f"error: {_short(scene.input)}: {in_flags(scene.error or '')}"
-        console(stderr=True).print(printable(message), soft_wrap=True)
 
 
-def in_flags(message: str) -> str:
-    """A message with the command's flags in place of Python's arguments."""
-    message = message.replace("bandwise.adapt.Harmonizer", "--harmonize")
-    return _ARGUMENT.sub(lambda found: "--" + (found[1] or found[2]).replace("_", "-"), message)
+def _groups(scenes: Iterable[Outcome], key: Callable[[Outcome], Hashable]) -> list[list[Outcome]]:
+    """The largest first."""
+    groups: dict[Hashable, list[Outcome]] = {}
+    for scene in scenes:
+        groups.setdefault(key(scene), []).append(scene)
+    return sorted(groups.values(), key=len, reverse=True)
 
 
-def _print_bands(bands: Bands) -> None:
-    """Of many bands, only those that need explaining."""
+def _more(others: Sequence[Outcome]) -> str:
+    return f" and {len(others)} more" if others else ""
+
+
+def _print_bands(bands: BandReport, in_full: bool) -> None:
+    """Of many bands, or many plans, only the bands that need explaining."""
     entries = [dict(entry) for entry in bands.entries]
-    if len(entries) > _MOST_BANDS_LISTED:
-        counts = Counter(entry.get("status", "bands") for entry in entries)
-        console().print(printable(", ".join(f"{n} {status}" for status, n in counts.items())))
-        entries = [entry for entry in entries if entry["reason"]]
-    rows = []
+    if in_full and len(entries) <= _MOST_BANDS_LISTED:
+        print_table(REPORT_HEADER, map(_band_row, entries))
+        return
+    counts = Counter(map(_status, entries)).most_common()
+    say("  " + ", ".join(f"{count} {status}" for status, count in counts))
+    explained: dict[tuple[str, str], list[str]] = {}
     for entry in entries:
-        centre, fwhm, coverage, gain, mismatch = (
-            math.nan if entry.get(key) is None else entry[key]
-            for key in ("wavelength_nm", "fwhm_nm", "coverage", "noise_gain", "mismatch")
-        )
-        covered = "-" if math.isnan(coverage) else format_coverage(coverage)
-        status = entry.get("status", "valid" if entry["valid"] else "invalid")
-        rows.append((entry["band"], centre, fwhm, covered, status, gain, mismatch, entry["reason"]))
-    if rows:
-        print_table(REPORT_HEADER, rows)
+        if entry["reason"]:
+            explained.setdefault((_status(entry), entry["reason"]), []).append(entry["band"])
+    for (status, reason), ids in explained.items():
+        say(f"  {listing(ids)} {status}: {reason}")
+
+
+def _status(entry: Entry) -> str:
+    """A band that was masked after resampling has no values, whatever its label."""
+    status = str(entry.get("status", "valid"))
+    return status if entry["valid"] or status == "unavailable" else "invalid"
+
+
+def _band_row(entry: Entry) -> tuple[object, ...]:
+    centre, fwhm, coverage, gain, mismatch = (
+        math.nan if entry.get(key) is None else entry[key]
+        for key in ("wavelength_nm", "fwhm_nm", "coverage", "noise_gain", "mismatch")
+    )
+    covered = "-" if math.isnan(coverage) else format_coverage(coverage)
+    return entry["band"], centre, fwhm, covered, _status(entry), gain, mismatch, entry["reason"]
 
 
 def _row(scene: Outcome) -> tuple[object, ...]:
-    valid = [dict(entry)["valid"] for entry in scene.bands.entries] if scene.bands else []
-    bands = f"{sum(valid)} of {len(valid)}" if valid else ""
-    return _short(scene.input), scene.status, _short(scene.output or ""), bands, scene.seconds
+    """The file is the output or, without one, the input."""
+    if not (scene.output and scene.bands):
+        return scene.status, "", "", "", scene.seconds, _short(scene.input)
+    valid = [dict(entry)["valid"] for entry in scene.bands.entries]
+    bands, file = f"{sum(valid)} of {len(valid)}", _short(scene.output)
+    if scene.output.stem != stem_of(scene.input):
+        file += f" (from {_short(scene.input)})"
+    return scene.status, bands, scene.quantity, scene.units, scene.seconds, file
 
 
 def _short(place: Path | str) -> str:

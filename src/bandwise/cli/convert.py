@@ -1,12 +1,14 @@
 """``bandwise convert``."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from bandwise.batch.convert import Conversion
+from bandwise.batch.engine import run_batch
 from bandwise.cli import options
-from bandwise.cli.batch import batch_command, names
+from bandwise.cli.batch import Runner, batch_command, names
 from bandwise.cli.output import new_app
 from bandwise.cube.options import resampling_options
 from bandwise.resampling.options import DEFAULT_MIN_COVERAGE
@@ -33,8 +35,9 @@ def convert(
         bool,
         typer.Option("--harmonize", help="Predict unmeasured bands from a library, as imputed."),
     ] = False,
-) -> Conversion:
+) -> Runner:
     """Resample scenes to another sensor. Exits with 1 if any scene fails."""
     light = options.read_irradiance(irradiance)
     resampling = resampling_options(method, min_coverage, max_gap, light)
-    return Conversion.to(to, names(bands), resampling, harmonize)
+    job = Conversion.to(to, names(bands), resampling, harmonize)
+    return partial(run_batch, job=job, spawn=True)

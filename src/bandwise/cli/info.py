@@ -7,7 +7,7 @@ import typer
 import xarray as xr
 
 from bandwise.cli.options import SourceSensor, WavelengthUnit
-from bandwise.cli.output import console, new_app, print_facts, print_sensor
+from bandwise.cli.output import new_app, print_facts, print_sensor, say
 from bandwise.cube.coords import assumptions, sensor_of
 from bandwise.cube.grid import crs_of, grid_of, map_dims
 from bandwise.cube.plan import valid_anywhere
@@ -46,7 +46,7 @@ def info(
     ]
     print_facts(facts)
     if bands or len(own) <= _MOST_BANDS_LISTED_UNASKED:
-        console().print()
+        say()
         labelled = "status" in cube.coords and cube.status.ndim == 1
         print_sensor(own, status=cube.status.values if labelled else np.where(valid, "", "invalid"))
 

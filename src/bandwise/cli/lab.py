@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bandwise.cli.output import console, new_app, print_table, printable
+from bandwise.cli.output import new_app, print_table, say
 from bandwise.lab.files import write_experiments
 from bandwise.lab.run import ESTIMATES, Result, run
 from bandwise.lab.server import LabServer
@@ -28,15 +28,15 @@ def lab(
     """Run six experiments on a known spectrum, or serve them as a page with live controls."""
     if out is not None or not serve:
         results = {experiment: run(experiment.settings) for experiment in EXPERIMENTS}
-        console().print("Mean absolute error against the true band averages, in reflectance:")
+        say("Mean absolute error against the true band averages, in reflectance:")
         rows = [(experiment.name, *_cells(result)) for experiment, result in results.items()]
         print_table(("experiment", "bands kept", *ESTIMATES.values()), rows)
         if out is not None:
             written = write_experiments(results, out, overwrite=overwrite)
-            console().print(printable(f"Wrote {len(written)} files to {out}"))
+            say(f"Wrote {len(written)} files to {out}")
     if serve:
         with LabServer(port) as server, suppress(KeyboardInterrupt):
-            console().print(f"The lab is at {server.url} (Ctrl+C stops it)")
+            say(f"The lab is at {server.url} (Ctrl+C stops it)")
             server.serve_forever()
 
 

@@ -13,7 +13,7 @@ import bandwise as bw
 from bandwise.catalogue import checkpoints, kinds
 from bandwise.catalogue.yaml_file import read_yaml
 from bandwise.cli.options import SourceSensor, WavelengthUnit
-from bandwise.cli.output import new_app, print_table, printable
+from bandwise.cli.output import complain, new_app, print_table, printable, say
 from bandwise.contracts import product
 from bandwise.errors import BandwiseError, FileError
 from bandwise.io.staging import staged
@@ -54,11 +54,9 @@ def show(name: str) -> None:
 @app.command()
 def schema(kind: Literal["sensor", "product", "checkpoint", "pipeline"]) -> None:
     """Print the JSON Schema of a kind of manifest."""
-    if kind == "pipeline":
-        dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-        print(json.dumps(dialect | pipelines.PipelineManifest.model_json_schema(), indent=2))
-    else:
-        print(kinds.schema(kind), end="")
+    model = pipelines.PipelineManifest if kind == "pipeline" else kinds.KINDS[kind]
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    print(json.dumps(dialect | model.model_json_schema(), indent=2))
 
 
 @app.command()
@@ -87,10 +85,10 @@ def validate(manifests: list[Path]) -> None:
     valid = True
     for path in manifests:
         try:
-            print(printable(f"{path} is a valid {_validated_kind(path)} manifest."))
+            say(f"{path} is a valid {_validated_kind(path)} manifest.")
         except BandwiseError as error:
             valid = False
-            typer.echo(f"error: {printable(error)}", err=True)
+            complain(error)
     raise typer.Exit(0 if valid else 1)
 
 

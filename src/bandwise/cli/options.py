@@ -7,13 +7,17 @@ A flag is named after its parameter, so use ``resample``'s and ``bw.open``'s nam
     wavelength_unit: WavelengthUnit = None, sensor: SourceSensor = None
 """
 
-from typing import Annotated
+import re
+from typing import Annotated, Any
 
 import typer
 import xarray as xr
 
 import bandwise as bw
 from bandwise.resampling import options
+
+# How a message names an argument: "sensor=", "overwrite=True", or a bare "max_gap".
+_ARGUMENT = re.compile(r"(?<= )([a-z_]+)=(?:True)?(?=[\s.,:;)]|$)|^([a-z_]+)=|(?<= )(max_gap)\b")
 
 Method = Annotated[options.Method, typer.Option(help="How source bands are combined.")]
 MinCoverage = Annotated[
@@ -45,3 +49,17 @@ SourceSensor = Annotated[
 def read_irradiance(flag: str | None) -> str | xr.DataArray | None:
     """The value of ``--irradiance`` as ``resample`` takes it."""
     return flag if flag in (None, "solar") else bw.open(str(flag))
+
+
+def in_flags(message: str, command: Any) -> str:
+    """A message with a command's flags in place of the Python arguments that it has flags for."""
+    commands = [command, *getattr(command, "commands", {}).values()]
+    flags = {flag for each in commands for parameter in each.params for flag in parameter.opts}
+
+    def as_flag(found: re.Match[str]) -> str:
+        flag = "--" + next(filter(None, found.groups())).replace("_", "-")
+        return flag if flag in flags else found[0]
+
+    if "--harmonize" in flags:
+        message = message.replace("bandwise.adapt.Harmonizer", "--harmonize")
+    return _ARGUMENT.sub(as_flag, message)

@@ -2,18 +2,21 @@
 
 import math
 import re
+import shutil
+import sys
+import textwrap
 from collections.abc import Iterable, Sequence
 
 import typer
-from rich import box
-from rich.console import Console
-from rich.table import Table
+from rich.cells import cell_len
 
 from bandwise.cube.plan import REPORT_HEADER, Plan
 from bandwise.sensors import Sensor
 
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_WIDTH_WHEN_PIPED = 200
+# With the surrogates that stand for the bytes of a file name that is not UTF-8.
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_GAP = "  "
+_NARROWEST_WRAPPED = 30
 
 
 def new_app() -> typer.Typer:
@@ -21,16 +24,9 @@ def new_app() -> typer.Typer:
     return typer.Typer(
         add_completion=False,
         pretty_exceptions_enable=False,
+        rich_markup_mode=None,  # its boxes leave a flag's help a column of a few words
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-
-
-def console(*, stderr: bool = False) -> Console:
-    """A console that reads no markup into file names or band ids."""
-    made = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
-    if not made.is_terminal:
-        made.width = _WIDTH_WHEN_PIPED
-    return made
 
 
 def printable(value: object) -> str:
@@ -38,18 +34,33 @@ def printable(value: object) -> str:
     return _CONTROL_CHARACTERS.sub("\ufffd", str(value))
 
 
+def say(text: object = "") -> None:
+    """Print to standard output."""
+    print(printable(text), flush=True)
+
+
+def complain(text: object) -> None:
+    """Print an error to standard error."""
+    print(f"error: {printable(text)}", file=sys.stderr)
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Print rows under a header, or without one if it is empty. Floats get two decimals."""
-    table = Table(box=box.SIMPLE_HEAD if header else None, show_edge=False, pad_edge=False)
-    table.show_header = bool(header)
-    cells = [list(row) for row in rows]
-    for name, first in zip(header, cells[0] if cells else header, strict=False):
-        table.add_column(name, justify="right" if isinstance(first, int | float) else "left")
-    for row in cells:
-        table.add_row(*map(_cell, row))
-    for column in table.columns:
-        column.overflow = "fold"
-    console().print(table)
+    """Print rows under a header, or without one if it is empty. Floats get two decimals.
+
+    In a pipe, each row is one line. On a terminal, the last column wraps.
+    """
+    values = list(rows)
+    if not (lines := [list(map(_cell, row)) for row in (header, *values) if row]):
+        return
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    is_number = [isinstance(value, int | float) for value in (values or lines)[0]]
+    indent = sum(width + len(_GAP) for width in widths[:-1])
+    room = shutil.get_terminal_size().columns - indent if sys.stdout.isatty() else 0
+    for line in lines:
+        *cells, last = map(_padded, line, widths, is_number)
+        if _NARROWEST_WRAPPED <= room < widths[-1]:
+            last = f"\n{' ' * indent}".join(textwrap.wrap(last, room, break_long_words=False))
+        print(_GAP.join([*cells, last]).rstrip())
 
 
 def print_facts(facts: Iterable[tuple[str, object]]) -> None:
@@ -72,4 +83,9 @@ def print_bands(plan: Plan) -> None:
 def _cell(value: object) -> str:
     if isinstance(value, float):
         return "-" if math.isnan(value) else f"{value:.2f}"
-    return printable(value)
+    return " ".join(printable(value).splitlines())
+
+
+def _padded(text: str, width: int, is_number: bool) -> str:
+    padding = " " * (width - cell_len(text))
+    return padding + text if is_number else text + padding

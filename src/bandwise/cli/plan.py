@@ -9,7 +9,7 @@ import xarray as xr
 
 import bandwise as bw
 from bandwise.cli import options
-from bandwise.cli.output import console, new_app, print_bands, printable
+from bandwise.cli.output import new_app, print_bands, say
 from bandwise.errors import needs_extra
 from bandwise.io.targets import sensor_and_valid
 from bandwise.resampling.options import DEFAULT_MIN_COVERAGE
@@ -43,7 +43,7 @@ def plan(
         max_gap=max_gap,
         irradiance=options.read_irradiance(irradiance),
     )
-    console().print(printable(repr(planned)[1:-1]))
+    say(repr(planned)[1:-1])
     print_bands(planned)
     if figure is not None:
         with needs_extra("plot", "--figure"):
@@ -51,7 +51,7 @@ def plan(
             from bandwise.plot.style import save_figure
 
         save_figure(plan_figure(planned), figure, overwrite=overwrite)
-        console().print(printable(f"Wrote {figure}"))
+        say(f"Wrote {figure}")
     planned.require_a_band()
 
 

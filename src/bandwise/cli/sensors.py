@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from bandwise.catalogue import sensors as catalogue
-from bandwise.cli.output import console, new_app, print_facts, print_sensor, print_table
+from bandwise.cli.output import new_app, print_facts, print_sensor, print_table, say
 from bandwise.io import targets
 
 app = new_app()
@@ -28,7 +28,7 @@ def sensors(
         manifest = catalogue.manifest(found.name)
         facts += [("responses", manifest.responses), *manifest.source, ("notes", manifest.notes)]
     print_facts(facts)
-    console().print()
+    say()
     print_sensor(found)
 
 

@@ -1,6 +1,6 @@
 """Following a cube's metadata through a chain of steps."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -81,7 +81,7 @@ def fault(number: int, step: str, error: BandwiseError) -> str:
 def trace(steps: Sequence[Step], cube: xr.DataArray) -> tuple[Audit, Result]:
     """Put a lazy cube through every step. The result means nothing unless the audit is ok."""
     stages, faults = [Stage.of("input", cube)], []
-    reasons: dict[str, str] = {}
+    reasons: Mapping[str, str] = {}
     declared: dict[int, xr.DataArray] = {}
     for number, step in enumerate(steps, 1):
         before = quantity_of(cube), units_of(cube)
@@ -91,9 +91,7 @@ def trace(steps: Sequence[Step], cube: xr.DataArray) -> tuple[Audit, Result]:
             faults.append(fault(number, step.name, error))
             cube = step.as_if_applied(cube)
         else:
-            reasons = {
-                band: why or reasons.get(band, "") for band, why in explained.items()
-            } or reasons
+            reasons = explained or reasons
             if isinstance(step, Declare) and before != (quantity_of(cube), units_of(cube)):
                 declared[number] = cube
         stages.append(Stage.of(step.name, cube))

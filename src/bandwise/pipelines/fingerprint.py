@@ -8,6 +8,7 @@ import sys
 import sysconfig
 from collections.abc import Iterator
 from datetime import date
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType, SimpleNamespace
@@ -87,9 +88,8 @@ class _Describer(pickle.Pickler):
             return [value.fget]
         if isinstance(value, FunctionType | type | ModuleType):
             return self._definition(value)
-        if "__wrapped__" in getattr(value, "__dict__", ()) and _is_installed(
-            type(value).__module__
-        ):
+        wraps = "__wrapped__" in getattr(value, "__dict__", ()) and not isinstance(value, partial)
+        if wraps and _is_installed(type(value).__module__):
             return [value.__wrapped__]  # such as a cached or a compiled function
         return None
 
@@ -100,7 +100,7 @@ class _Describer(pickle.Pickler):
         if value in self._seen:
             return name
         if _is_installed(home) and "<locals>" not in name:
-            return [name, str(getattr(sys.modules[home.partition(".")[0]], "__version__", ""))]
+            return [name, _version(home)]
         self._seen.add(value)
         if isinstance(value, FunctionType):
             scope = {} if _is_installed(home) else value.__globals__
@@ -109,6 +109,7 @@ class _Describer(pickle.Pickler):
             named = [scope[key] for key in names if key in scope]
             named += [source for code in codes for source in _imported_sources(code, home)]
             enclosed = [cell.cell_contents for cell in value.__closure__ or ()]
+            named += [vars(value)] if vars(value) else []
             return [value.__code__, value.__defaults__, value.__kwdefaults__, enclosed, named]
         members = {
             key: member
@@ -125,6 +126,15 @@ def _is_installed(module_name: str) -> bool:
         return True
     file = getattr(sys.modules.get(module_name), "__file__", None) or ""
     return package != "__main__" and file.startswith(_INSTALLED)
+
+
+def _version(module_name: str) -> str | bytes:
+    """That of an installed module's package or, if it states none, the module's source."""
+    package = module_name.partition(".")[0]
+    version = str(getattr(sys.modules[package], "__version__", ""))
+    if version or package in _NEVER_EDITED:
+        return version
+    return Path(str(sys.modules[module_name].__file__)).read_bytes()
 
 
 def _imported_sources(code: CodeType, home: str) -> Iterator[bytes]:

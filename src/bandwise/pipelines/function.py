@@ -109,6 +109,17 @@ class Function(Step):
             f"{units!r}. {fix}."
         )
 
+    def _require_given(self, cube: xr.DataArray, result: xr.DataArray) -> None:
+        """Arithmetic keeps a cube's labels or drops them. One that changed is to be believed."""
+        said = quantity_of(result), str(result.attrs.get("units", UNKNOWN))
+        if UNKNOWN in said or said == (quantity_of(cube), units_of(cube)):
+            return
+        if said[0] != self.gives[0] or not scale_of(*said).same_as(scale_of(*self.gives)):
+            raise UnitError(
+                f"{self.label} is said to give {self.gives[0]} in {self.gives[1]!r}, but returned "
+                f"{said[0]} in {said[1]!r}. Correct what it gives."
+            )
+
     def _mapped(self, cube: xr.DataArray) -> xr.DataArray:
         if not isinstance(cube.data, da.Array):
             return cube.copy(deep=False, data=self._values(cube))
@@ -129,6 +140,8 @@ class Function(Step):
     def _values(self, cube: xr.DataArray) -> NDArray[Any]:
         """The function gets a copy, which it may change. What was missing stays missing."""
         result = self.function(cube.copy(), **self.arguments)
+        if isinstance(result, xr.DataArray):
+            self._require_given(cube, result)
         if isinstance(result, xr.DataArray) and dict(result.sizes) == dict(cube.sizes):
             if not all(
                 cube.indexes[d].equals(i) for d, i in result.indexes.items() if d in cube.indexes

@@ -44,15 +44,20 @@ class Keys(Section):
         return given
 
 
-class Mask(Keys):
-    """Flag bands as invalid."""
-
+class Bands(Keys):
     bands: list[Text] | None = None
     wavelengths: list[Range] | None = None
     """Ranges in nm, ends included."""
 
 
-class Select(Mask):
+class Mask(Bands):
+    """Flag bands or pixels as invalid."""
+
+    quality: list[Text] | None = None
+    """Names of the product's quality layers, such as cloud."""
+
+
+class Select(Bands):
     """Keep the bands that meet every condition."""
 
     valid: bool = False

@@ -1,6 +1,7 @@
 """A pipeline: building one, auditing it, and running it on a cube or on many scenes."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,20 +13,21 @@ from bandwise.batch.convert import Conversion
 from bandwise.batch.engine import run_batch
 from bandwise.batch.inputs import AnyPath, Inputs
 from bandwise.batch.job import Result
+from bandwise.batch.options import Names, names_in
 from bandwise.batch.report import Report
 from bandwise.cube.coords import BAND
 from bandwise.cube.folding import as_lazy, in_one_pass
 from bandwise.cube.options import resampling_options
 from bandwise.cube.quantities import unit_text
-from bandwise.errors import InputError
+from bandwise.errors import InputError, UnitError
+from bandwise.io.quality import layer_name
 from bandwise.pipelines import steps
 from bandwise.pipelines.audit import Audit, PipelineError, trace
 from bandwise.pipelines.function import Function, Meaning, meaning
 from bandwise.pipelines.reproject import Kernel, Reproject
 from bandwise.resampling.options import Options
-from bandwise.scales import UNKNOWN, require_quantity, scale_of
+from bandwise.scales import BASE_RADIANCE, QUANTITIES, UNKNOWN, require_quantity, scale_of
 
-Ids = str | Iterable[str] | None
 Functions = Mapping[str, Callable[..., Any]]
 
 
@@ -50,19 +52,31 @@ class Pipeline:
 
         return load(Path(path), functions or {})
 
-    def mask(self, *, bands: Ids = None, wavelengths: Any = None, pixels: Any = None) -> "Pipeline":
-        """Flag bands or pixels as invalid, as ``cube.spectral.mask`` does."""
-        if bands is None and wavelengths is None and pixels is None:
-            raise InputError("Say which bands, wavelengths or pixels to mask.")
-        return self._then(steps.Mask(_ids(bands), wavelengths, pixels))
+    def mask(
+        self,
+        *,
+        bands: Names = None,
+        wavelengths: Any = None,
+        pixels: Any = None,
+        quality: Names = None,
+    ) -> "Pipeline":
+        """Flag bands or pixels as invalid, as ``cube.spectral.mask`` does.
+
+        ``quality`` names a product's own layers, such as ``"cloud"``. ``run`` opens each scene with
+        them, and a cube must have been opened with them.
+        """
+        layers = tuple(map(layer_name, names_in(quality) or ())) or None
+        if bands is None and wavelengths is None and pixels is None and layers is None:
+            raise InputError("Say which bands, wavelengths, pixels or quality layers to mask.")
+        return self._then(steps.Mask(names_in(bands), wavelengths, pixels, layers))
 
     def select(
-        self, bands: Ids = None, *, wavelengths: Any = None, valid: bool = False
+        self, bands: Names = None, *, wavelengths: Any = None, valid: bool = False
     ) -> "Pipeline":
         """Keep these bands in this order, if within ``wavelengths`` and, with ``valid``, valid."""
         if bands is None and wavelengths is None and not valid:
             raise InputError("Say which bands or wavelengths to select, or select the valid ones.")
-        ids = _ids(bands)
+        ids = names_in(bands)
         if ids and len(set(ids)) < len(ids):
             raise InputError("A band is selected twice. Name each once.")
         return self._then(steps.Select(ids, wavelengths, valid))
@@ -88,18 +102,18 @@ class Pipeline:
 
     def convert(self, units: Any) -> "Pipeline":
         """The same quantity in other units, as ``cube.spectral.to`` gives."""
-        return self._then(steps.Convert(unit_text(units)))
+        return self._then(steps.Convert(_units(units)))
 
     def toa_reflectance(self, *, sun_zenith: Any, date: Any = None) -> "Pipeline":
         """Radiance as top-of-atmosphere reflectance. By default the date is each scene's own."""
         return self._then(steps.ToaReflectance(sun_zenith, date))
 
-    def resample(self, target: Any, *, bands: Ids = None, **options: Any) -> "Pipeline":
+    def resample(self, target: Any, *, bands: Names = None, **options: Any) -> "Pipeline":
         """As ``cube.spectral.resample``, with its options. ``bands`` picks the target's ids."""
         conversion = Conversion.to(target, bands, resampling_options(**options), harmonize=False)
         return self._then(steps.Resample(conversion))
 
-    def harmonize(self, target: Any, *, bands: Ids = None) -> "Pipeline":
+    def harmonize(self, target: Any, *, bands: Names = None) -> "Pipeline":
         """Resample, and predict the unmeasured bands with ``Harmonizer.default``."""
         return self._then(steps.Harmonize(Conversion.to(target, bands, Options(), harmonize=True)))
 
@@ -118,7 +132,7 @@ class Pipeline:
         """
         if clip is not None and not (np.shape(clip) == (2,) and clip[0] < clip[1]):
             raise InputError(f"clip is the lowest and the highest value; got {clip!r}.")
-        return self._then(steps.Standardize(_by_id(mean), _by_id(std), unit_text(units), clip))
+        return self._then(steps.Standardize(_by_id(mean), _by_id(std), _units(units), clip))
 
     def prepare(
         self, checkpoint: Any, *, allow_unmeasured: bool = False, **options: Any
@@ -160,19 +174,18 @@ class Pipeline:
 
     def __call__(self, cube: xr.DataArray) -> xr.DataArray:
         """The cube after every step, lazy if it was. A ``PipelineError`` lists all faults."""
-        return in_one_pass(_required(cube), lambda lazy: self.job(lazy).cube)
+        return in_one_pass(_required(cube), lambda lazy: _Job(self._steps)(lazy).cube)
 
-    def run(self, inputs: Inputs, out_dir: AnyPath, **options: Any) -> Report:
+    def run(
+        self, inputs: Inputs, out_dir: AnyPath, *, quality: Names = None, **options: Any
+    ) -> Report:
         """Save the result of each scene with its audit record.
 
         ``options`` are those of ``bw.convert`` from ``sensor`` on, such as ``format``.
         """
-        return run_batch(inputs, self.job, out_dir, **options)
-
-    @property
-    def job(self) -> "PipelineJob":
-        """The pipeline as the batch engine runs it."""
-        return PipelineJob(self._steps)
+        masks = [step.quality for step in self._steps if isinstance(step, steps.Mask)]
+        layers = [name for names in (names_in(quality), *masks) for name in names or ()]
+        return run_batch(inputs, _Job(self._steps), out_dir, quality=layers, **options)
 
     def __repr__(self) -> str:
         return f"<Pipeline: {', '.join(step.name for step in self._steps) or 'no steps'}>"
@@ -184,7 +197,7 @@ class Pipeline:
 
 
 @dataclass(frozen=True)
-class PipelineJob:
+class _Job:
     """The job of ``Pipeline.run``."""
 
     chain: tuple[steps.Step, ...]
@@ -209,8 +222,17 @@ def _required(cube: Any) -> xr.DataArray:
     return cube
 
 
-def _ids(bands: Ids) -> tuple[str, ...] | None:
-    return None if bands is None else (bands,) if isinstance(bands, str) else tuple(bands)
+def _units(given: Any) -> str:
+    """Units that some quantity can have."""
+    text = unit_text(given)
+    for quantity in QUANTITIES:
+        with suppress(UnitError):
+            scale_of(quantity, text)
+            return text
+    raise UnitError(
+        f"{text!r} is not a unit of any quantity. Write '1', '%' or 'x10000' for reflectance, or "
+        f"a unit like {BASE_RADIANCE!r} for radiance."
+    )
 
 
 def _by_id(given: Any) -> Any:

@@ -53,8 +53,15 @@ class Mask(Step):
     bands: tuple[str, ...] | None
     wavelengths: Any
     pixels: Any
+    quality: tuple[str, ...] | None
 
     def apply(self, cube: xr.DataArray) -> Applied:
+        masked = str(cube.attrs.get("quality_layers", "")).split(", ")
+        if self.quality and not set(self.quality) <= set(masked):
+            raise InputError(
+                "Quality layers are read when a scene is opened. Open it with "
+                f"bw.open(path, quality={list(self.quality)}), or give its file to .run."
+            )
         flags = {"bands": self.bands, "wavelengths": self.wavelengths, "pixels": self.pixels}
         return masks.mask(cube, **flags), {}
 
