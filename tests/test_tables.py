@@ -180,3 +180,24 @@ def test_size_limits(tmp_path, monkeypatch, module, limit, name):
     monkeypatch.setattr(module, limit, 1)
     with pytest.raises(FileError, match=r"(than|over) [01] "):
         read_tables(tmp_path / name)
+
+
+@pytest.mark.parametrize("cell", ["True", "1_0", "0x10", "1\0", "1\x002", "1e", "1d3"])
+def test_what_a_parser_might_take_for_a_number_is_not_one(tmp_path, cell):
+    with pytest.raises(FileError, match="line 2, column 'oak'"):
+        read(tmp_path, f"wavelength,oak\n400,{cell}\n410,{cell}\n").numbers([1])
+
+
+@pytest.mark.parametrize("columns", [[0], [20], [39], [3, 4, 5], [39, 0, 20], range(40)])
+def test_any_columns_of_many_batches(tmp_path, monkeypatch, columns):
+    monkeypatch.setattr("bandwise.tables.table._CELLS_PER_BATCH", 50)
+    values = np.random.default_rng(0).random((120, 40))
+    cells = values.astype(str)
+    cells[70, 20], values[70, 20], cells[9, 39], values[9, 39] = "5%", 0.05, "", np.nan
+    lines = [",".join(f"c{n}" for n in range(40)), *map(",".join, cells)]
+    for ending in ("", ",,"):
+        lines[5] += ending
+        found = read(tmp_path, "\n".join(lines)).numbers(columns)
+        np.testing.assert_array_equal(found, values[:, columns])
+    with pytest.raises(FileError, match="line 122, column"):
+        read(tmp_path, "\n".join([*lines, "x," * 40])).numbers(columns)

@@ -1,10 +1,11 @@
 """Opening a file: finding the reader that knows it."""
 
+import glob
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import xarray as xr
 
@@ -24,7 +25,7 @@ _TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
 def open_cube(
-    path: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+    path: str | os.PathLike[str] | Iterable[str | os.PathLike[str] | xr.DataArray],
     *,
     sensor: Any = None,
     wavelength_unit: str | None = None,
@@ -40,7 +41,7 @@ def open_cube(
     ----------
     path
         A file, the folder of a product or of Zarr, or the URL of a GeoTIFF or of a Zarr store.
-        A folder or a list of files of spectra gives one table.
+        A folder, a pattern or a list of files of spectra gives one table. A list may hold cubes.
     sensor
         The bands of a file that has none: anything that ``bw.sensor`` takes. The bands that it
         flags as bad are flagged in the cube.
@@ -79,14 +80,23 @@ def open_cube(
             return several(_spectra_in(Path(location)), chunks)
         return _chunked(_spectra(Path(location), detector, options), chunks)
 
-    def several(paths: list[Path], chunks: Chunks) -> xr.DataArray:
+    def several(parts: Sequence[Path | xr.DataArray], chunks: Chunks) -> xr.DataArray:
         from bandwise.io.collecting import one_table
 
-        return _chunked(one_table(paths, one), chunks)
+        return _chunked(one_table(parts, one), chunks)
 
-    if isinstance(path, str | os.PathLike):
-        return one(locate(path), chunks)
-    return several(_local_files(path), chunks)
+    if not isinstance(path, str | os.PathLike):
+        return several(_listed(path), chunks)
+    location = locate(path)
+    if (
+        isinstance(location, Path)
+        and glob.has_magic(os.fspath(path))
+        and not os.path.lexists(location)
+    ):
+        from bandwise.io.collecting import matching
+
+        return several(matching(location), chunks)
+    return one(location, chunks)
 
 
 def describe(location: Location) -> Scene | None:
@@ -127,11 +137,14 @@ def unknown_format(location: Location) -> FileError:
     )
 
 
-def _local_files(paths: Any) -> list[Path]:
-    listed = list(paths) if isinstance(paths, Iterable) else [paths]
-    if not all(isinstance(p, str | os.PathLike) and isinstance(locate(p), Path) for p in listed):
-        raise InputError("bw.open takes a path, a URL, or a list of the paths of local files.")
-    return [Path(locate(path)) for path in listed]
+def _listed(given: Any) -> list[Path | xr.DataArray]:
+    is_list = isinstance(given, Iterable) and not isinstance(given, xr.DataArray)
+    parts = (
+        [locate(p) if isinstance(p, str | os.PathLike) else p for p in given] if is_list else [None]
+    )
+    if not all(isinstance(part, Path | xr.DataArray) for part in parts):
+        raise InputError("bw.open takes a path, a URL, or a list of local files or of cubes.")
+    return cast(list[Path | xr.DataArray], parts)
 
 
 def _spectra_in(folder: Path) -> list[Path]:

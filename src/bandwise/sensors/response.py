@@ -86,14 +86,15 @@ class Table:
         return f"table:{_VERSION}:{base64.urlsafe_b64encode(packed).decode().rstrip('=')}"
 
     @cached_property
-    def _identity(self) -> bytes:
+    def identity(self) -> bytes:
+        """Equal for equal tables. Bytes keep their hash, and compare quickly."""
         return self.wavelength_nm.tobytes() + self.values.tobytes()
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Table) and self._identity == other._identity
+        return isinstance(other, Table) and self.identity == other.identity
 
     def __hash__(self) -> int:
-        return hash(self._identity)
+        return hash(self.identity)
 
     def __repr__(self) -> str:
         low, high = self.wavelength_nm[[0, -1]]

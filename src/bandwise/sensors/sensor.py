@@ -175,7 +175,9 @@ class Sensor:
 
     @cached_property
     def _identity(self) -> tuple[object, ...]:
-        tables = tuple((i, r) for i, r in enumerate(self.responses) if isinstance(r, Table))
+        tables = tuple(
+            (i, r.identity) for i, r in enumerate(self.responses) if isinstance(r, Table)
+        )
         return self.ids, self.centres_nm.tobytes(), self.fwhm_nm.tobytes(), tables
 
     def __getitem__(self, band: str) -> Band:

@@ -56,8 +56,8 @@ def table_from_lines(lines: list[str], source: str) -> TextTable | None:
         return None
     raw = TextTable(source, None, (), notes, rows, numbers, joiner)
     table = arrange(raw, spaced=separator == " ")
-    # What did not decode, and the zeros that fill UTF-16.
-    if any(any_has([*table.names, *table.rows], mark) for mark in "\ufffd\0"):
+    is_utf16 = rows[-1].count("\0") > len(rows[-1]) / 3
+    if is_utf16 or any_has([*table.names, *table.rows], "\ufffd"):
         raise FileError(f"{source} is not UTF-8 text. Save it again as 'CSV UTF-8' or as .xlsx.")
     return table
 

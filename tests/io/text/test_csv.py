@@ -123,3 +123,13 @@ def test_what_csv_cannot_hold_is_refused(tmp_path, cube):
     with pytest.raises(bw.BandwiseError, match="NetCDF"):
         write_csv(cube, tmp_path / "c.csv")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_every_number_is_given_back_exactly(tmp_path, dtype):
+    cube = library([f"plot {number}" for number in range(2000)], dtype)
+    bits = np.random.default_rng(1).bytes(cube[:, :2].nbytes)
+    cube.values[:, :2] = np.frombuffer(bits, dtype).reshape(-1, 2)
+    cube.values[:4, 0] = 0.1, 0, np.inf, -np.inf
+    np.testing.assert_array_equal(reopened(cube, tmp_path), cube)
+    assert ",0.1,0.0,inf,-inf," in (tmp_path / "c.csv").read_text("utf-8")

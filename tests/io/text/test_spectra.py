@@ -254,7 +254,7 @@ def test_real_usgs_records(real_data, material):
 
 def test_real_pixel_spectra(real_data):
     path = real_data / "scenes/emit/emit_click_data.csv"
-    expected, cube = pd.read_csv(path, float_precision="round_trip"), bw.open(path)
+    expected, cube = pd.read_csv(path), bw.open(path)
     assert_array_equal(cube, expected.iloc[:, 3:])
     assert_array_equal(cube.wavelength, expected.columns[3:].astype(float))
     assert_array_equal([cube.x, cube.y], [expected.x, expected.y])
@@ -286,3 +286,36 @@ def test_a_row_of_totals_is_never_read_as_data(read):
 def test_a_tidy_spectrum_called_mean_keeps_its_last_row(read):
     rows = [f"{name},{nm},{nm / 1000}\n" for name in ("oak", "mean") for nm in NM]
     assert_array_equal(read("name,wavelength,value\n" + "".join(rows)), [[0.4, 0.5, 0.6]] * 2)
+
+
+def test_a_tidy_tables_index_is_no_spectrum(read):
+    frame = pd.DataFrame({"name": np.repeat(["oak", "soil"], 3), "wl": NM * 2})
+    assert_array_equal(read(frame.assign(value=np.ravel(VALUES)).to_csv()), VALUES)
+
+
+def test_sheets_with_other_attributes_can_be_saved(tmp_path):
+    one, two = [["name", "cover", *NM], ["oak", "tree", *VALUES[0]]], [["name", "x", *NM]]
+    workbook(tmp_path / "s.xlsx", one=one, two=[*two, ["soil", 2.5, *VALUES[1]]])
+    cube = bw.open(bw.open(tmp_path / "s.xlsx").spectral.save(tmp_path / "s.nc"))
+    assert cube.cover.values.tolist() == ["tree", ""]
+    assert_array_equal(cube.x, [np.nan, 2.5])
+
+
+@pytest.mark.parametrize("deleted", ["      -1.23e34", "*" * 15])
+def test_usgs_version_6(read, deleted):
+    rows = [(deleted, 0.9), (0.4, deleted), (0.5, 0.2), (0.6, 0.3)]
+    text = (
+        "USGS Digital Spectral Library splib06a\n\nline 7 title\nline 8 history\n"
+        "line 9 to end:  3-columns of data:\n-----------\nTalc HS21.3B   W1R1Ba AREF\ncopy of 9\n"
+    ) + "".join(f"{um:>15}{value:>15}       0.010000\n" for um, value in rows)
+    cube = read(text, "talc.asc")
+    assert cube.spectrum.item() == "Talc HS21.3B"
+    assert_array_equal([cube.wavelength, cube[0]], [NM, [np.nan, 0.2, 0.3]])
+    assert (cube.attrs["quantity"], cube.attrs["units"]) == ("surface_reflectance", "1")
+    with pytest.raises(bw.BandwiseError, match="cut short"):
+        read(text[:-20], "talc.asc")
+
+
+def test_an_ascii_grid_is_no_table_of_spectra(read):
+    with pytest.raises(bw.BandwiseError, match="grid"):
+        read("ncols 3\nnrows 2\ncellsize 30\n400 410 420\n405 415 425\n", "heights.asc")

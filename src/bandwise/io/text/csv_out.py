@@ -158,9 +158,8 @@ def _without_false_digits(values: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
     """Narrow floats as the float64 with the fewest digits: 0.1, and not 0.10000000149."""
     if values.dtype.kind != "f" or values.dtype == np.float64:
         return values
-    exact = values.astype(np.float64)
-    short = exact.copy()
     with np.errstate(all="ignore"):
+        exact, short = values.astype(np.float64), values.astype(np.float64)
         magnitude = np.floor(np.log10(np.abs(exact)))
         for digits in (9, 8, 7, 6):
             scale = 10 ** (digits - 1 - magnitude).clip(0)
