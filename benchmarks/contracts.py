@@ -1,8 +1,9 @@
-"""The time of a check as scenes grow, and the cost of preparing over that of resampling.
+"""The time of a check as scenes grow, and the cost of preparing and patches over resampling.
 
 Exits with 1 if a check of an opened or prepared scene takes 0.2 s or more.
 """
 
+import subprocess
 import sys
 import tempfile
 import warnings
@@ -44,7 +45,7 @@ def opened(path: Path, **options):
 
 def main() -> int:
     warnings.simplefilter("ignore", bw.BandwiseWarning)
-    slowest = 0.0
+    slowest, lines = 0.0, []
     print(f"{'check, in ms':<24}{'opened':>10}{'prepared':>10}{'one chunk':>10}{'cube * 2':>10}")
     for name, layout in LAYOUTS.items():
         for side in SIDES if layout else (*SIDES, 2048):
@@ -58,20 +59,34 @@ def main() -> int:
                 times = list(best_of(jobs, 3).values())
                 slowest = max(slowest, *times[:3])
                 print(f"{name:<16}{side:>6}² " + "".join(f"{t * 1e3:>10.0f}" for t in times))
-                if not layout and side == 1024:
-                    ratios = {
-                        model: prepare_ratio(cube, model) for model in ("prithvi-eo-2", MODEL)
-                    }
-    for model, ratio in ratios.items():
-        print(f"prepare for {model}: {ratio:.2f} times the resampling alone")
+                if not layout and side in SIDES:
+                    lines += [over_resampling(cube, model) for model in ("prithvi-eo-2", MODEL)]
+    print(*lines, first_check(), sep="\n")
     return int(slowest >= LIMIT_S)
 
 
-def prepare_ratio(cube, model: str) -> float:
+def over_resampling(cube, model: str) -> str:
     prepared = cube.spectral.prepare(model)
-    resampled = cube.spectral.resample(prepared.spectral.sensor)
-    best = best_of({"prepared": prepared.compute, "resampled": resampled.compute})
-    return best["prepared"] / best["resampled"]
+    jobs = {
+        "resample": cube.spectral.resample(prepared.spectral.sensor).compute,
+        "prepare": prepared.compute,
+        "patches": lambda: sum(1 for _ in prepared.spectral.patches()),
+        "16-pixel patches": lambda: sum(1 for _ in prepared.spectral.patches(16)),
+    }
+    best = best_of(jobs, 3)
+    floor = best.pop("resample")
+    ratios = ", ".join(f"{name} {seconds / floor:.2f}x" for name, seconds in best.items())
+    return f"{model}, {cube.sizes['y']}², over the resampling alone ({floor:.2f} s): {ratios}"
+
+
+def first_check() -> str:
+    code = (
+        "import time, bandwise as bw; cube = bw.open(bw.sample('scene.tif')); "
+        f"start = time.perf_counter(); cube.spectral.check({MODEL!r}); "
+        "print(time.perf_counter() - start)"
+    )
+    seconds = min(float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(3))
+    return f"a process's first check: {seconds:.2f} s"
 
 
 if __name__ == "__main__":

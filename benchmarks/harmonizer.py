@@ -1,5 +1,6 @@
 """Sentinel-2A to Landsat 8 on the USGS vegetation and soil spectra, against the HLS coefficients.
 
+Also times fit and transform at two sizes.
 Needs BANDWISE_TEST_DATA. Exits with 1 if the Harmonizer misses its targets.
 """
 
@@ -7,8 +8,8 @@ import os
 import re
 import sys
 import warnings
+from functools import partial
 from pathlib import Path
-from timeit import repeat
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,8 @@ import xarray as xr
 
 import bandwise as bw
 from bandwise.adapt import Harmonizer
+from benchmarks.spectra import EVERY_NM, mixtures
+from benchmarks.timing import best_of
 
 SOURCE, TARGET = bw.sensor("sentinel-2a"), bw.sensor("landsat-8")
 SOURCE_BANDS = ["B2", "B3", "B4", "B8A", "B11", "B12"]
@@ -83,21 +86,44 @@ def accuracy(data: Path, folds: int | None = None) -> pd.DataFrame:
     return pd.DataFrame(rows, index=[*TARGET_BANDS, "all", "share of HLS", "spectra"]).T
 
 
-def speed() -> None:
-    values = np.random.default_rng(0).random((len(SOURCE), 2000, 2000), np.float32)
-    values[:, :, :300] = np.nan
+def time_transform(side: int) -> None:
+    values = np.random.default_rng(0).random((len(SOURCE), side, side), np.float32)
     cube = xr.DataArray(values, dims=("band", "y", "x")).spectral.attach(SOURCE)
-    harmonizer, matrix = Harmonizer.default(SOURCE, TARGET), np.ones((9, 13), np.float32)
-    ours = min(repeat(lambda: harmonizer.transform(cube), number=1, repeat=5))
-    dense = min(repeat(lambda: matrix @ values.reshape(13, -1), number=1, repeat=5))
-    print(f"13 x 2000 x 2000 with a nodata border: {ours / dense:.2f} x one dense matrix product")
+    bordered = cube.where(cube.x >= 0.15 * side)
+    lazy, transform = bordered.chunk(y=500), Harmonizer.default(SOURCE, TARGET).transform
+    matrix = np.ones((len(TARGET), len(SOURCE)), np.float32)
+    jobs = {
+        "dense": lambda: matrix @ values.reshape(len(SOURCE), -1),
+        "clean": partial(transform, cube),
+        "with a nodata border": partial(transform, bordered),
+        "that on dask": lambda: transform(lazy).values,
+    }
+    best = best_of(jobs)
+    dense = best.pop("dense")
+    ratios = ", ".join(f"{name} {seconds / dense:.1f}x" for name, seconds in best.items())
+    print(f"transform {cube.shape}, over one dense product ({dense:.3f} s): {ratios}")
+
+
+def time_fit(times: int) -> None:
+    pixels = mixtures(bw.sensor("enmap"), 50_000 * times)
+    holes = np.random.default_rng(0).random(pixels.shape, np.float32) < 0.001
+    libraries = {
+        "spectra at 1 nm": mixtures(EVERY_NM, 2000 * times),
+        "EnMAP pixels": pixels,
+        "EnMAP pixels with 0.1% holes": pixels.where(~holes),
+    }
+    fit = Harmonizer(SOURCE, TARGET).fit
+    for name, seconds in best_of({k: partial(fit, v) for k, v in libraries.items()}, 2).items():
+        print(f"fit on {len(libraries[name]):,} {name}: {seconds:.2f} s")
 
 
 def main() -> int:
     warnings.simplefilter("ignore", bw.BandwiseWarning)
     table = accuracy(Path(os.environ["BANDWISE_TEST_DATA"]))
     print(table.round(5).to_string())
-    speed()
+    for side, times in (1000, 1), (3162, 10):
+        time_transform(side)
+        time_fit(times)
     shares = table.loc["all bands", "share of HLS"]
     return int(not all(shares[name] <= limit for name, limit in LIMITS.items()))
 

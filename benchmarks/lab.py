@@ -1,7 +1,7 @@
 """How long the lab's page takes to answer a control: from the input to the repainted page.
 
 Needs Chromium. Run as ``python -m benchmarks.lab``. Each slider is moved to ten places that the
-server has not computed before. Exits with 1 if a median is 100 ms or more.
+server has not computed before. Exits with 1 if a 95th percentile is 100 ms or more.
 """
 
 import sys
@@ -35,7 +35,7 @@ control.dispatchEvent(new Event("input", { bubbles: true }));
 
 def main() -> int:
     print("| sensors | control | moves | median ms | 95th percentile ms |\n|---|---|---|---|---|")
-    medians = []
+    highs = []
     with running_lab() as lab, chromium() as browser:
         browser.implicitly_wait(30)
 
@@ -45,7 +45,7 @@ def main() -> int:
 
         def report(state, control, times):
             median, high = np.percentile(times, [50, 95])
-            medians.append(median)
+            highs.append(high)
             print(f"| {state} | {control} | {len(times)} | {median:.0f} | {high:.0f} |")
 
         for state, query in STATES.items():
@@ -59,7 +59,7 @@ def main() -> int:
         visit("source=emit")
         times = [browser.execute_async_script(MOVE, "target", name) for name in SENSORS]
         report("EMIT → seven others", "target menu", times)
-    return int(max(medians) >= LIMIT_MS)
+    return int(max(highs) >= LIMIT_MS)
 
 
 if __name__ == "__main__":

@@ -200,3 +200,15 @@ def test_it_beats_the_hls_coefficients(real_data):
     shares = accuracy(real_data, folds=5)["share of HLS"]
     for given_bands in "all bands", "no B9, B10":
         assert all(shares[given_bands, name] <= limit for name, limit in LIMITS.items())
+
+
+def test_scattered_holes_in_a_library_barely_change_the_fit():
+    rng, source, target = np.random.default_rng(0), bw.sensor("S2A"), bw.sensor("landsat-8")
+    nm = np.arange(400, 2501, 5)
+    peaks = np.exp(-(((nm - np.linspace(400, 2500, 8)[:, None]) / 400) ** 2))
+    library = xr.DataArray(rng.random((1500, 8)) @ peaks / 4, dims=("spectrum", "band"))
+    library = library.spectral.attach(bw.Sensor.points(nm, unit="nm"))
+    holed = library.where(rng.random(library.shape) > 0.01)
+    assert holed.spectral.resample(source).notnull().all("band").mean() < 0.3
+    predicted = Harmonizer(source, target).fit(holed).transform(library.spectral.resample(source))
+    np.testing.assert_allclose(predicted, library.spectral.resample(target), atol=0.005)

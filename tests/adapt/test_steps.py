@@ -1,4 +1,5 @@
 import json
+from functools import partial
 
 import numpy as np
 import pytest
@@ -111,3 +112,14 @@ def test_components_of_float32_lose_nothing_to_a_large_mean():
     fit = PCA(len(bright)).fit(bright).statistics
     np.testing.assert_allclose(fit["explained"], variances / variances.sum(), rtol=1e-4)
     np.testing.assert_allclose(fit["mean"], rows.mean(axis=0), rtol=1e-10)
+
+
+@pytest.mark.parametrize("kind", [Standardizer, Imputer, partial(PCA, 2), ReviewFlag])
+def test_a_stack_of_many_blocks_is_fitted_and_transformed_as_its_spectra_are(kind):
+    scene = landscape(160)[0]
+    stack = xr.concat([scene, scene * 1.1], "time").transpose("time", "x", "band", "y").copy()
+    stack[0, :150, 3] = np.nan
+    table = stack.stack(spectrum=("time", "x", "y"), create_index=False).T
+    result, expected = (kind().fit(cube).transform(cube) for cube in (stack, table))
+    rows = result.transpose("time", "x", "y", ...).values.reshape(expected.shape)
+    np.testing.assert_allclose(rows, expected, atol=1e-4)

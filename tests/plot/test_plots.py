@@ -104,9 +104,9 @@ def test_one_missing_pixel_shows_in_the_coverage_of_a_large_scene(ax):
     image = ax.images[0]
     [[row, column]] = np.argwhere(image.get_array() == 0)
     left, right, bottom, top = image.get_extent()
-    assert abs(np.linspace(top, bottom, image.get_size()[0] + 1)[row] - 601) < 6
-    assert abs(np.linspace(left, right, image.get_size()[1] + 1)[column] - 1699) < 6
-    assert max(image.get_size()) <= 300 and ax.get_xlim() == (-0.5, 1699.5)
+    assert abs(np.linspace(top, bottom, image.get_size()[0] + 1)[row] - 601) < 11
+    assert abs(np.linspace(left, right, image.get_size()[1] + 1)[column] - 1699) < 11
+    assert max(image.get_size()) <= 160 and ax.get_xlim() == (-0.5, 1699.5)
 
 
 def test_the_median_is_that_of_the_values_that_a_band_has(ax):

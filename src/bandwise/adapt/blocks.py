@@ -1,6 +1,9 @@
 """A cube's spectra in blocks that fit the processor's cache, to save whole copies of it."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
+from functools import cache, partial
 from typing import Any
 
 import dask.array as da
@@ -8,6 +11,7 @@ import numpy as np
 import xarray as xr
 from dask.base import compute
 from numpy.typing import DTypeLike, NDArray
+from threadpoolctl import ThreadpoolController
 
 from bandwise.cube.coords import BAND
 from bandwise.cube.loading import thread_count
@@ -15,6 +19,16 @@ from bandwise.cube.loading import thread_count
 _VALUES_PER_BLOCK = 2**18
 
 Array = NDArray[Any]
+Map = Callable[..., Iterator[Any]]
+
+_blas = cache(ThreadpoolController)
+
+
+@contextmanager
+def on_all_cores() -> Iterator[Map]:
+    """A ``map`` that gives each core a block, which is faster than BLAS's sharing each of them."""
+    with _blas().limit(limits=1, user_api="blas"), ThreadPoolExecutor(thread_count()) as pool:
+        yield pool.map
 
 
 def chunks_of(cube: xr.DataArray) -> Iterator[Array]:
@@ -46,22 +60,21 @@ def map_spectra(
 ) -> xr.DataArray:
     """Apply a function of (spectrum, band), whose result has ``sizes`` in place of the bands."""
 
-    def on_chunk(values: Array) -> Array:
-        result, done = np.empty((values[..., 0].size, *sizes.values()), dtype), 0
-        for block in blocks_of(values):
-            spectra = block.reshape(-1, block.shape[-1])
-            result[done : done + len(spectra)] = function(spectra)
-            done += len(spectra)
+    def on_chunk(values: Array, each: Map) -> Array:
+        parts = each(lambda block: function(block.reshape(-1, block.shape[-1])), blocks_of(values))
+        result = np.concatenate([np.empty((0, *sizes.values()), dtype), *parts])
         return result.reshape((*values.shape[:-1], *sizes.values()))
 
-    mapped: xr.DataArray = xr.apply_ufunc(
-        on_chunk,
-        cube,
-        input_core_dims=[[BAND]],
-        output_core_dims=[list(sizes)],
-        keep_attrs=True,
-        dask="parallelized",
-        output_dtypes=[dtype],
-        dask_gufunc_kwargs={"output_sizes": sizes, "allow_rechunk": True},
-    )
+    # dask has threads of its own.
+    with nullcontext(map) if cube.chunks else on_all_cores() as each:
+        mapped: xr.DataArray = xr.apply_ufunc(
+            partial(on_chunk, each=each),
+            cube,
+            input_core_dims=[[BAND]],
+            output_core_dims=[list(sizes)],
+            keep_attrs=True,
+            dask="parallelized",
+            output_dtypes=[dtype],
+            dask_gufunc_kwargs={"output_sizes": sizes, "allow_rechunk": True},
+        )
     return mapped.drop_attrs(deep=False).rename(None)

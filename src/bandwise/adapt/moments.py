@@ -1,16 +1,12 @@
 """Means and covariances of spectra, gathered block by block in one pass."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 import xarray as xr
-from threadpoolctl import threadpool_limits
 
-from bandwise.adapt.blocks import blocks_of, chunks_of
-from bandwise.cube.loading import thread_count
+from bandwise.adapt.blocks import blocks_of, chunks_of, on_all_cores
 from bandwise.units import Floats
 
-# A joint block must be long enough to outweigh the merging of its matrix.
+# Enough to outweigh the merging of a block's matrix.
 _VALUES_PER_BLOCK = 2**20
 _LARGEST_SAMPLE = 4000
 _SPECTRA_FOR_A_ROUGH_MEAN = 64
@@ -38,9 +34,9 @@ class Moments:
     def add(self, cube: xr.DataArray) -> None:
         """Merge in a cube's blocks in order, by Chan's update. Each chunk is read once."""
         size = max(_VALUES_PER_BLOCK, self.scatter.size)
-        with threadpool_limits(1, "blas"), ThreadPoolExecutor(thread_count()) as pool:
+        with on_all_cores() as each:
             for chunk in chunks_of(cube):
-                for spectra, count, mean, scatter in pool.map(self._of, blocks_of(chunk, size)):
+                for spectra, count, mean, scatter in each(self._of, blocks_of(chunk, size)):
                     if self._joint:
                         self._keep_some(spectra)
                     shift, share = mean - self.mean, count / np.maximum(self.count + count, 1)

@@ -22,8 +22,8 @@ from bandwise.plot.style import BLUE, GREY, axes, plain
 from bandwise.resampling.options import Options
 
 _MOST_PIXELS = 1_000_000
-# Fewer than a figure has dots, so that drawing skips none.
-_MOST_CELLS_A_SIDE = 300
+# A cell takes several of a figure's dots, so that a lone one is seen.
+_MOST_CELLS_A_SIDE = 160
 _COLOURS_NM = np.array([645.0, 555.0, 475.0])
 _FURTHEST_FROM_A_COLOUR_NM = 40
 _GAMMA = 1.6
