@@ -89,7 +89,7 @@ def time_writing(folder, count):
     for dtype in ("float64", "float32"):
         ours = partial(cube.astype(dtype).spectral.save, folder / "ours.csv", overwrite=True)
         theirs = partial(frame.astype(dtype).to_csv, folder / "theirs.csv")
-        compare(f"write {count}, {dtype}", ours, theirs, 1 if count > 500 else 3)
+        compare(f"write {count}, {dtype}", ours, theirs, 1 if count > 500 else 2)
 
 
 def time_sensors(count):
@@ -118,7 +118,7 @@ def main():
         for timing, usual in [
             (time_reading, 150),
             (time_field_files, 50),
-            (time_workbook, 5),
+            (time_workbook, 4),
             (time_writing, 150),
         ]:
             timing(Path(name), usual)

@@ -12,9 +12,12 @@ import pandas as pd
 
 from bandwise.units import Floats
 
-MISSING = frozenset({"", "-", "--", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "none"})
+# These include all that pandas reads as missing.
+MISSING = frozenset(
+    {"", "-", "--", "nan", "-nan", "na", "n/a", "#na", "#n/a", "#n/a n/a", "<na>", "null", "none"}
+    | {"1.#ind", "-1.#ind", "1.#qnan", "-1.#qnan"}
+)
 
-_MISSING_AS_TYPED = ["NaN", *MISSING, *map(str.upper, MISSING), *map(str.title, MISSING)]
 _NUMBER = re.compile(
     r"[-+−]?(?:(?:\d+(?:[.,\xa0\u202f]\d+)*[.,]?|\.\d+)(?:[eE][-+]?\d+)?|inf|Inf|Infinity)\s?%?"
 )
@@ -75,8 +78,6 @@ def parse_plain_numbers(cells: str, separator: str, *, decimal_comma: bool) -> F
         lineterminator=separator,
         decimal="," if decimal_comma else ".",
         dtype=np.float64,
-        na_values=_MISSING_AS_TYPED,
-        keep_default_na=False,
         quoting=csv.QUOTE_NONE,
         skip_blank_lines=False,
         skipinitialspace=True,

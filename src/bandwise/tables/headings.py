@@ -22,7 +22,7 @@ _UNIT = re.compile(
 )
 _BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]\s*$")
 _FILLER = re.compile(r"\bin\b|[\W_]+")
-_NUMBERED = re.compile(r"[^(\[]*\d{3}")
+_NUMBERED = re.compile(r"[^(\[]*?\d{3}")
 _CENTRE = r"(?:cent(?:er|re|ral)|mid)"
 _WAVELENGTH = r"(?:wavelengths?|wavelen|wave|wvls?|wls?|wv|lambda|λ|wellenlänge|longueurdonde)"
 _ROLES = {

@@ -28,6 +28,8 @@ JOINER = "\x1f"
 SAMPLED_ROWS = 25
 # Splitting each row anew is cheapest for the columns at its ends, and quadratic for all of them.
 _NEAR_COLUMNS = 16
+# With so few, one split of the whole table is cheaper than one of each row.
+_FEW_COLUMNS = 5
 _CELLS_PER_BATCH = 100_000
 # More would only wait for each other, in the part of a batch that holds Python's lock.
 _THREADS = 3
@@ -190,6 +192,11 @@ class TextTable:
         return [row.split(self.separator) for row in self.rows]
 
     @cached_property
+    def _flat(self) -> list[str]:
+        """All cells, row after row."""
+        return self.separator.join(self.rows).split(self.separator)
+
+    @cached_property
     def _widths(self) -> NDArray[np.intp]:
         """The number of cells in each row."""
         return np.fromiter(map(str.count, self.rows, repeat(self.separator)), np.intp) + 1
@@ -210,6 +217,8 @@ class TextTable:
         mark, from_end = self.separator, len(self.names) - column
         if column == 0:
             return [row.partition(mark)[0].strip() for row in self.rows]
+        if self._is_rectangular and len(self.names) <= _FEW_COLUMNS:
+            return list(map(str.strip, self._flat[column :: len(self.names)]))
         if self._is_rectangular and from_end <= min(column, _NEAR_COLUMNS):
             return [row.rsplit(mark, from_end)[1].strip() for row in self.rows]
         near = (row.split(mark, column + 1) for row in self.rows)

@@ -33,8 +33,13 @@ def look_like_responses(curves: Sequence[tuple[Floats, Floats]]) -> bool:
     """
     lit = [(x, y) for x, y in curves if (y > 0).any()]
     tried = lit[:: max(1, len(lit) // 40)]
-    peaks = [(x, np.nan_to_num(y)) for x, y in tried if is_one_peak(x, y)]
-    if not peaks or len(peaks) < 0.7 * len(tried):
+    peaks: list[tuple[Floats, Floats]] = []
+    for count, (x, y) in enumerate(tried, start=1):
+        if is_one_peak(x, y):
+            peaks.append((x, np.nan_to_num(y)))
+        if count - len(peaks) > 0.3 * len(tried):
+            return False
+    if not peaks:
         return False
     spans = [x[y >= y.max() / 2] for x, y in peaks]
     apart = max(span.min() for span in spans) > min(span.max() for span in spans)
