@@ -185,3 +185,12 @@ def test_a_pretrained_resnet_stays_as_released():
     trained = as_bytes(run.model("adapter").classifier.encoder)
     assert "bn1.running_var" in trained and trained.items() <= released.items()
     assert run.summary().accuracy.item() > 0.7
+
+
+def test_the_dataset_takes_a_prepared_scenes_fill_for_missing():
+    cube = landscape(448, sensor=bw.sensor("landsat-8"))[0]
+    cube[:, 3] = 0
+    prepared = cube.spectral.prepare("prithvi-eo-2")
+    item = PatchDataset(prepared, adapt.samples(cube, size=16, stride=8).loc[["scene/8/8"]])[0]
+    assert (~item["valid"]).nonzero()[:, 0].tolist() == [3] * 16
+    np.testing.assert_allclose(item["image"][:, 3], 0.0001)
