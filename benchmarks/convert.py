@@ -24,6 +24,7 @@ import bandwise as bw
 from bandwise.batch.convert import convert
 from benchmarks import other_tools
 from benchmarks.scenes import EMIT, LAYOUTS, pixels
+from benchmarks.timing import best_of, emptied, header, row
 
 TARGETS = {"sentinel-2a": 3, "enmap": 2}  # and how many times faster bandwise is to be
 BARE_LIMIT = 1.3
@@ -35,21 +36,6 @@ status = bandwise_command.main()
 print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0], file=sys.stderr)
 sys.exit(status)
 """
-
-
-def best_of(jobs: dict, folder: Path, rounds=5, patience=3.0) -> dict[str, float]:
-    """The best seconds of each job, in turns. One that has used up its patience drops out."""
-    times = {name: [] for name in jobs}
-    for _ in range(rounds):
-        for name, job in jobs.items():
-            if sum(times[name]) < patience:
-                shutil.rmtree(folder, ignore_errors=True)
-                folder.mkdir()
-                time.sleep(0.1)  # BLAS threads spin for a moment after their work
-                start = time.perf_counter()
-                job()
-                times[name].append(time.perf_counter() - start)
-    return {name: min(seconds) for name, seconds in times.items()}
 
 
 @cache
@@ -88,7 +74,7 @@ def against_others(folder: Path, name: str, target: bw.Sensor, path: Path, pytho
         jobs["spectral"] = partial(other_tools.spectral_loop, job)
     if python:
         jobs["hyperproc"] = partial(hyperproc, hyperproc_process(python), job)
-    t = best_of(jobs, out)
+    t = best_of(jobs, before=partial(emptied, out), patience=3)
     others = [t.get(tool) for tool in ("xr.dot", "spectral", "hyperproc")]
     faster, of_bare = min(filter(None, others)) / t["bandwise"], t["bandwise"] / t["bare"]
     met = faster >= TARGETS[target.name] or of_bare <= BARE_LIMIT
@@ -180,19 +166,11 @@ def small(folder: Path, only, count=1000) -> None:
 def start(folder: Path) -> None:
     header("command", "seconds")
     helping = partial(subprocess.run, [*COMMAND, "--help"], capture_output=True, check=True)
-    print(row("`bandwise --help`", f"{best_of({'help': helping}, folder / 'out')['help']:.2f}"))
+    print(row("`bandwise --help`", f"{best_of({'help': helping})['help']:.2f}"))
     sample = ["convert", bw.sample(), "--to", "sentinel-2a", "-o", folder / "out", "--overwrite"]
     runs = [command(*sample, NUMBA_CACHE_DIR=str(folder / "numba"))[0] for _ in range(4)]
     print(row("convert the sample scene, compiling the kernel", f"{runs[0]:.1f}"))
     print(row("the same, with the kernel in its cache", f"{min(runs[1:]):.1f}"))
-
-
-def row(*cells) -> str:
-    return f"| {' | '.join(map(str, cells))} |"
-
-
-def header(*names) -> None:
-    print(f"\n{row(*names)}\n{'|---' * len(names)}|")
 
 
 if __name__ == "__main__":

@@ -22,9 +22,9 @@ from tests.io.cubes import write_tiff
 from tests.io.missions import products
 
 PRODUCTS = {
-    "EMIT": partial(products.emit, shape=(285, 640, 1242), centres=np.linspace(381, 2493, 285)),
-    "EnMAP": partial(products.enmap, shape=(224, 600, 1128)),
-    "PRISMA": partial(products.prisma, shape=(234, 600, 1200)),
+    "EMIT": partial(products.emit, shape=(285, 1280, 1242), centres=np.linspace(381, 2493, 285)),
+    "EnMAP": partial(products.enmap, shape=(224, 1200, 1128)),
+    "PRISMA": partial(products.prisma, shape=(234, 1200, 1200)),
     "PACE": partial(products.pace, shape=(172, 300, 1272)),
     "NEON": partial(products.neon, shape=(426, 336, 500)),
     "Tanager": partial(products.tanager, shape=(426, 200, 700)),

@@ -4,7 +4,6 @@ Run from the checkout: python -m benchmarks.reading [--side 1000] [--only WORD]
 """
 
 import argparse
-import shutil
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -21,7 +20,7 @@ import bandwise as bw
 from bandwise.cube.coords import attach
 from bandwise.cube.grid import Grid
 from bandwise.io.saving import save
-from benchmarks.timing import best_of
+from benchmarks.timing import best_of, emptied
 
 BANDS = 285
 ROUNDS = 3
@@ -121,11 +120,6 @@ WRITES = {
 }
 
 
-def empty(folder):
-    shutil.rmtree(folder)
-    folder.mkdir()
-
-
 def cube_of(values):
     sensor = bw.Sensor.gaussian(CENTRES[: len(values)], 8.5, unit="nm")
     wkt = rasterio.CRS.from_string(GRID["crs"]).to_wkt()
@@ -156,7 +150,7 @@ def time_reads(folder, raw, only):
     print_read_heading()
     for name, make in READS.items():
         if only in f"read {name}":
-            empty(folder)
+            emptied(folder)
             time_read(name, *make(folder, raw))
 
 
@@ -173,7 +167,7 @@ def time_writes(folder, raw, only):
             cube, path = cube_of(values), folder / file
             jobs = {"library": partial(write, folder, values)}
             jobs["ours"] = partial(save, cube, path, compress=compress)
-            library, ours = best_of(jobs, ROUNDS, before=partial(empty, folder)).values()
+            library, ours = best_of(jobs, ROUNDS, before=partial(emptied, folder)).values()
             print(f"{name:38} {library:10.2f} {ours:7.2f} {ours / library:6.2f}")
 
 
@@ -183,7 +177,7 @@ def time_small(folder, raw, only):
     for name in ("a.tif", "a.hdr", "a.nc", "a.zarr"):
         if only in f"small {name}":
             job = partial(save, cube[:13], folder / name)
-            [saving] = best_of({"save": job}, before=partial(empty, folder)).values()
+            [saving] = best_of({"save": job}, before=partial(emptied, folder)).values()
             path = save(cube, folder / name, overwrite=True)
             [reading] = best_of({"read": lambda path=path: bw.open(path).values}).values()
             print(f"{name:38} {reading * 1e3:27.1f} {saving * 1e3:17.1f}")

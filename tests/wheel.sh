@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Builds the wheel, installs it without extras away from the checkout, and runs the main job.
+# SOURCE may name a git URL to build from, and PYTHON another interpreter.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
@@ -7,7 +8,7 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
 "${PYTHON:-python3}" -m venv venv
-venv/bin/pip wheel --quiet --no-deps --wheel-dir dist "$checkout"
+venv/bin/pip wheel --quiet --no-deps --wheel-dir dist "${SOURCE:-$checkout}"
 venv/bin/pip install --quiet dist/bandwise-*.whl
 
 scene=$(venv/bin/python -c "import bandwise; print(bandwise.sample())")

@@ -22,7 +22,7 @@ def test_a_folded_scale_equals_a_second_pass_even_where_holes_are_repaired(seed,
     mean, std = random.uniform(5, 40, (2, len(TARGET)))
     plain = cube.spectral.resample(TARGET, min_coverage=0.8)
     scaled = plain.spectral.to("%").spectral.standardize(mean, std, clip=clip)
-    assert not any("rescale" in layer for layer in scaled.data.dask.layers)
+    assert sum("rescale" in layer for layer in scaled.data.dask.layers) == (clip is not None)
     # Computed together, so that one would show if the other changed a chunk of theirs.
     plain, scaled = dask.compute(plain, scaled)
     expected = (np.clip(plain.values.T * 100, *(clip or (None, np.inf))) - mean) / std

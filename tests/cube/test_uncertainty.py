@@ -149,3 +149,15 @@ def test_a_deviation_is_scaled_to_the_cubes_units_without_their_offset(cube):
     stored = cube.assign_attrs(quantity="surface_reflectance", units="0.0001 x - 0.1")
     spread = stored.spectral.uncertainty(TARGET, xr.DataArray(0.01, attrs={"units": "1"}))
     assert_allclose(spread, stored.spectral.uncertainty(TARGET, 100))
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+def test_packed_integers_are_unpacked_on_both_sides(lazy):
+    numbers = random_cube(SOURCE, dtype="float64").pipe(lambda cube: (cube * 1e4).astype("i2"))
+    packed = numbers.assign_attrs(scale_factor=1e-4, _FillValue=-32768)
+    packed = packed.chunk(y=1) if lazy else packed
+    weights = packed.spectral.plan(TARGET).weights.values
+    expected = np.sqrt(np.tensordot(weights**2, (numbers.values * 1e-4) ** 2, 1))
+    assert_allclose(packed.spectral.uncertainty(TARGET, packed), expected, rtol=1e-5)
+    gain = np.linalg.norm(weights, axis=1)
+    assert_allclose(packed.spectral.uncertainty(TARGET, 2)[:, 0, 0], 2 * gain, rtol=1e-5)

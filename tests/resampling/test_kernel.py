@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bandwise.resampling import bandmap
+from bandwise.resampling import bandmap, threads
 from bandwise.resampling.decode import decode
 from bandwise.resampling.options import Options
 from bandwise.resampling.packing import Packing
@@ -45,7 +45,7 @@ def test_threads_and_small_tables_change_nothing(monkeypatch):
     values = rng.random((len(SOURCE), 9000), dtype=np.float32)
     values[rng.random(values.shape) < 0.01] = np.nan
     expected = fresh(min_coverage=0.9).values_map.apply(values, 0, Packing(), threads=1)
-    monkeypatch.setattr(bandmap, "_VALUES_PER_THREAD", 1)
+    monkeypatch.setattr(threads, "_VALUES_PER_THREAD", 1)
     monkeypatch.setattr(bandmap, "_UNSOLVED_CELLS", 20_000)
     monkeypatch.setattr(bandmap, "_REMEMBERED_CELLS", 100)
     result = fresh(min_coverage=0.9).values_map.apply(values, 0, Packing(), threads=3)

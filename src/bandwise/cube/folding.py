@@ -1,53 +1,39 @@
-"""Doing what follows a band map within the map's own pass over the pixels.
+"""Doing what follows a band map or a read within its own pass over the pixels.
 
-A scale and an offset for each band fold into the weights, so they cost nothing. That needs the
-map to be still to come, so a chain of steps on a cube in memory is first built lazily.
+A scale and an offset for each band fold into weights or a packing, at no cost. That needs the
+pass to be still to come, so a chain of steps on a cube in memory is first built lazily.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
-from uuid import uuid4
 
 import dask.array as da
 import numpy as np
 import xarray as xr
 from dask.core import flatten
 from dask.local import get_sync
-from numpy.typing import NDArray
 
-from bandwise.cube.coords import spectral_dim
 from bandwise.cube.loading import as_dask
 from bandwise.cube.mapping import MapSource, map_bands, mapped_behind
+from bandwise.cube.stored import stored_behind
 from bandwise.cube.values import Data, magnitude, with_unit_of
 from bandwise.resampling.bandmap import BandMap
+from bandwise.resampling.packing import Packing
 from bandwise.units import Floats
 
 
-def folded(data: da.Array, terms: Floats) -> Data | None:
-    """``data`` rescaled within the band map that makes it, if one does.
-
-    ``terms`` has rows for the factor and the offset of each band, and perhaps its two limits.
-    """
-    if (found := mapped_behind(data)) is None:
-        return None
-    cube, source = found
-    result = map_bands(cube, _Rescaling(source, terms[0], terms[1])).data
-    if len(terms) == 2:
-        return result
-    # Nothing else has these chunks, so they are clipped in place.
-    clip = partial(clip_bands, axis=cube.get_axis_num(spectral_dim(cube)), limits=terms[2:])
-    return da.map_blocks(clip, result, meta=result._meta, name=f"clip-{uuid4().hex}")
-
-
-def clip_bands(values: NDArray[Any], axis: int, limits: Floats) -> NDArray[Any]:
-    """Limit each band in place, if there are limits: a row of lows and a row of highs."""
-    if len(limits):
-        bands_last = np.moveaxis(values, axis, -1)
-        low, high = limits.astype(values.dtype)
-        np.clip(bands_last, low, high, out=bands_last)
-    return values
+def folded(data: da.Array, factor: Floats, offset: Floats) -> Data | None:
+    """``data`` rescaled by band within the step that makes it: a band map, or reading a file."""
+    if mapped := mapped_behind(data):
+        cube, source = mapped
+        return map_bands(cube, _Rescaling(source, factor, offset)).data
+    if stored := stored_behind(data):
+        scale, shift = stored.packing.coefficients(factor.size, np.float64)
+        packing = Packing(factor * scale, factor * shift + offset, stored.packing.nodata)
+        return replace(stored, packing=packing).lazy(data.chunks).data
+    return None
 
 
 def as_lazy(cube: xr.DataArray) -> xr.DataArray:

@@ -18,7 +18,7 @@ import numpy as np
 import xarray as xr
 from dask import local, threaded
 from dask.array.core import normalize_chunks, slices_from_chunks
-from dask.base import get_scheduler
+from dask.base import get_scheduler, persist
 from dask.system import CPU_COUNT
 from numpy.typing import NDArray
 
@@ -81,7 +81,7 @@ def speed_up_loading() -> None:
             self.data = values
         return load(self, **options)
 
-    xr.DataArray.load = wrapped  # type: ignore[method-assign]
+    xr.DataArray.load = wrapped  # type: ignore[method-assign, assignment]
 
 
 def _as_numpy(array: Any, dtype: Any = None, copy: Any = None) -> NDArray[Any]:
@@ -94,5 +94,5 @@ def _painted(array: Any) -> NDArray[Any] | None:
     if painting is None or get_scheduler(collections=[array]) not in (threaded.get, local.get_sync):
         return None
     canvas = Canvas(array.shape, array.dtype)
-    dask.persist(painting(canvas))
+    persist(painting(canvas))
     return canvas.finished()

@@ -44,11 +44,7 @@ def map_bands(cube: xr.DataArray, source: MapSource) -> xr.Variable:
     if dim not in cube.dims or (dim != BAND and BAND in cube.dims):
         raise InputError(f"Rename the array's {BAND!r} dimension: the spectral one is {dim!r}.")
     axis = cube.get_axis_num(dim)
-    valid, pixel_valid = mask_of(cube, "valid"), mask_of(cube, "pixel_valid")
-    if any(
-        mask is not None and dim in mask.dims and mask.ndim > 1 for mask in (valid, pixel_valid)
-    ):
-        cube, pixel_valid = physical(cube).drop_vars("pixel_valid", errors="ignore"), None
+    cube, pixel_valid = with_pixel_mask_apart(cube)
     data, masks = _without_lazy_masks(magnitude(cube), axis, source().needed)
     if pixel_valid is not None:
         # A copy, since a lazy result must not follow later changes to the coordinate.
@@ -60,9 +56,11 @@ def map_bands(cube: xr.DataArray, source: MapSource) -> xr.Variable:
     dims = [BAND if name == dim else name for name in cube.dims]
     if not isinstance(data, da.Array):
         keep = None if keep is None else np.asarray(keep)
-        return xr.Variable(dims, source().apply(np.asarray(data), axis, packing, keep=keep))
+        return xr.Variable(
+            dims, source().apply(np.asarray(data), axis, packing, thread_count(), keep=keep)
+        )
     if (stored := stored_behind(data)) and _is_whole_story(stored, packing, source()):
-        chunks = _whole_spectra(data, axis).chunks
+        chunks = whole_spectra(data, axis).chunks
         result = _lazily(stored, keep, chunks, axis, stored.packing, None, source)
     else:
         result = _from_dask(data, axis, packing, keep, source)
@@ -72,6 +70,14 @@ def map_bands(cube: xr.DataArray, source: MapSource) -> xr.Variable:
         as_it_is_now.coords.variables["pixel_valid"].data = pixel_valid.data
     _MAPPED.remember(result, (as_it_is_now, source))
     return xr.Variable(dims, result)
+
+
+def with_pixel_mask_apart(cube: xr.DataArray) -> tuple[xr.DataArray, xr.Variable | None]:
+    """The cube and its mask of whole pixels. A mask of single values becomes NaN in the cube."""
+    dim, masks = spectral_dim(cube), (mask_of(cube, "valid"), mask_of(cube, "pixel_valid"))
+    if any(mask is not None and dim in mask.dims and mask.ndim > 1 for mask in masks):
+        return physical(cube).drop_vars("pixel_valid", errors="ignore"), None
+    return cube, masks[1]
 
 
 def mapped_behind(data: Data) -> tuple[xr.DataArray, MapSource] | None:
@@ -118,13 +124,19 @@ def _is_whole_story(stored: StoredPixels, leftover: Packing, band_map: BandMap) 
     return leftover.nodata == Packing().nodata and not stored.blank[band_map.needed].any()
 
 
-def _whole_spectra(data: da.Array, axis: int) -> Any:
+def whole_spectra(data: Data, axis: int) -> Any:
     """Rechunk so that each block holds every band, without letting blocks grow large."""
     if data.numblocks[axis] == 1:
         return data
     merged = math.prod(data.chunksize) // data.chunksize[axis] * data.shape[axis] * data.itemsize
     others = dict.fromkeys(range(data.ndim), "auto") if merged > 2 * CHUNK_BYTES else {}
     return data.rechunk({**others, axis: -1}, block_size_limit=CHUNK_BYTES)
+
+
+def spread_over(data: Data, chunks: Any) -> Data:
+    """An array, lazy or not, broadcast to fill these chunks."""
+    whole: Data = np.broadcast_to(data, tuple(map(sum, chunks)))
+    return whole.rechunk(chunks) if isinstance(whole, da.Array) else as_dask(whole, chunks)
 
 
 def _from_dask(
@@ -135,7 +147,7 @@ def _from_dask(
     chunks = np.unique(chunk_of[source().needed]) if source().needed.size else chunk_of[:1]
     if chunks.size < data.numblocks[axis]:
         data = data.blocks[(slice(None),) * axis + (chunks.tolist(),)]
-    data = _whole_spectra(data, axis)
+    data = whole_spectra(data, axis)
     held = np.flatnonzero(np.isin(chunk_of, chunks))
     return _lazily(data, keep, data.chunks, axis, packing, held, source)
 
@@ -152,9 +164,7 @@ def _lazily(
     # dask spreads blocks over the cores. With too few blocks, each one spreads itself.
     threads = max(1, thread_count() // math.prod(map(len, chunks)))
     if keep is not None:
-        sizes = (*chunks[:axis], (1,), *chunks[axis + 1 :])
-        whole: Data = np.broadcast_to(keep, tuple(map(sum, sizes)))
-        keep = whole.rechunk(sizes) if isinstance(whole, da.Array) else as_dask(whole, sizes)
+        keep = spread_over(keep, (*chunks[:axis], (1,), *chunks[axis + 1 :]))
     # A copy, which a later assignment to the cube does not reach.
     pixels = pixels.copy() if isinstance(pixels, da.Array) else pixels
     job = _BlockJob(source, axis, packing, held, threads)
@@ -194,7 +204,7 @@ class _BlockJob:
         if isinstance(pixels, StoredPixels):
             pixels = _read(pixels, window, band_map)
         bands_first = np.moveaxis(np.empty((2,) * pixels.ndim), 0, self.axis)
-        into = canvas and canvas.part(window, like=bands_first)
+        into = canvas.part(window, like=bands_first) if canvas else None
         return band_map.apply(pixels, self.axis, self.packing, self.threads, self.held, keep, into)
 
 

@@ -13,7 +13,8 @@ import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
 from bandwise.cube.coords import sensor_of, spectral_dim, with_coords
-from bandwise.cube.folding import clip_bands, folded
+from bandwise.cube.folding import folded
+from bandwise.cube.loading import thread_count
 from bandwise.cube.plan import valid_anywhere
 from bandwise.cube.sampling import pixelwise
 from bandwise.cube.values import (
@@ -179,7 +180,7 @@ def rescale(
 ) -> xr.DataArray:
     """``factor * value + offset`` for each band, then clipped, as plain floats.
 
-    Leftover packing is applied in the same pass, and so is a lazy resampling just before. The
+    Leftover packing is applied in the same pass, and so is a lazy step just before. The
     caller states the new units.
     """
     dim, leftover = spectral_dim(cube), leftover_packing(cube)
@@ -189,13 +190,14 @@ def rescale(
         *(limits or ()),
     )
     terms = np.array([np.broadcast_to(row, cube.sizes[dim]) for row in rows], dtype=np.float64)
-    on_block = partial(_rescale_block, terms, cube.get_axis_num(dim), leftover.nodata)
+    on_block = partial(_rescale_block, cube.get_axis_num(dim), leftover.nodata, terms)
 
     def apply(array: xr.DataArray) -> xr.DataArray:
         data = magnitude(array)
         if not isinstance(data, da.Array):
-            return array.copy(deep=False, data=on_block(data))
-        if PACKING_ATTRS.isdisjoint(array.attrs) and (within := folded(data, terms)) is not None:
+            return array.copy(deep=False, data=on_block(data, threads=thread_count()))
+        plain = limits is None and PACKING_ATTRS.isdisjoint(array.attrs)
+        if plain and (within := folded(data, terms[0], terms[1])) is not None:
             return array.copy(deep=False, data=within)
         meta = np.empty((0,) * data.ndim, physical_dtype(data.dtype))
         return array.copy(deep=False, data=da.map_blocks(on_block, data, meta=meta))
@@ -211,11 +213,17 @@ def rescale(
 
 
 def _rescale_block(
-    terms: Floats, axis: int, nodata: tuple[float, ...], block: NDArray[Any], block_info: Any = None
+    axis: int,
+    nodata: tuple[float, ...],
+    terms: Floats,
+    block: NDArray[Any],
+    block_info: Any = None,
+    threads: int = 1,
 ) -> NDArray[Any]:
     if block_info is not None:
         terms = terms[:, slice(*block_info[0]["array-location"][axis])]
-    return clip_bands(decode(block, axis, Packing(terms[0], terms[1], nodata)), axis, terms[2:])
+    packing, limits = Packing(terms[0], terms[1], nodata), terms[2:] if len(terms) > 2 else None
+    return decode(block, axis, packing, limits=limits, threads=threads)
 
 
 def _per_band(cube: xr.DataArray, given: ArrayLike, name: str) -> Floats:

@@ -60,6 +60,11 @@ class StoreView:
         return self.store.blocks
 
 
+def file_order(store: Store) -> tuple[str, ...]:
+    """The dimensions as the file has them, the outermost first."""
+    return file_order(store.store) if isinstance(store, StoreView) else store.dims
+
+
 def pieces_of(store: Store, window: Window, wanted: NDArray[np.bool_]) -> Iterator[Piece]:
     """What ``store.read`` gives, unjoined if the store has ``pieces``. Those may skip a band."""
     if pieces := getattr(store, "pieces", None):

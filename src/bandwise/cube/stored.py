@@ -11,23 +11,32 @@ from functools import partial
 from typing import Any
 from uuid import uuid4
 
-import dask
 import dask.array as da
 import numpy as np
 import xarray as xr
 from dask.array.core import normalize_chunks, slices_from_chunks
+from dask.delayed import delayed
 from numpy.typing import NDArray
 
 from bandwise.cube.coords import BAND
 from bandwise.cube.lineage import Lineage
 from bandwise.cube.loading import Canvas, load_in_place
-from bandwise.cube.store import Store, Window, inside, pieces_of, whole_window, window_shape
+from bandwise.cube.store import (
+    Store,
+    Window,
+    file_order,
+    inside,
+    pieces_of,
+    whole_window,
+    window_shape,
+)
 from bandwise.errors import InputError, listing
 from bandwise.resampling.decode import decode
 from bandwise.resampling.packing import Packing, physical_dtype
 
 CHUNK_BYTES = 64 * 2**20
 MAX_CHUNK_BYTES = 300 * 2**20
+_PAINTED_BYTES = 24 * 2**20
 
 Chunks = str | int | Mapping[str, Any] | tuple[Any, ...] | None
 
@@ -75,7 +84,12 @@ class StoredPixels:
         np.moveaxis(canvas.part(place), axis, 0)[left_out] = np.nan
 
     def _painting(self, chunks: Any, canvas: Canvas) -> list[Any]:
-        paint = dask.delayed(lambda window: self._decode(window, canvas, window), traverse=False)
+        order = [self.store.dims.index(dim) for dim in file_order(self.store)]
+        if order[0] == self.axis and self.store.blocks[self.axis] < self.blank.size:
+            # Chunks would cut across the file's bands, and so across the canvas.
+            sizes = _grown(self.store, list(self.store.blocks), order, _PAINTED_BYTES)
+            chunks = normalize_chunks(sizes, self.shape)
+        paint = delayed(lambda window: self._decode(window, canvas, window), traverse=False)
         return [paint(window) for window in slices_from_chunks(chunks)]
 
     def packing_of(self, bands: slice) -> Packing:
@@ -133,8 +147,13 @@ def block_aligned_chunks(store: Store) -> tuple[int, ...]:
         # Past this size it is better to decompress a block again than to run out of memory.
         pieces = math.ceil(math.prod(sizes) * itemsize / MAX_CHUNK_BYTES)
         sizes[axis] = math.ceil(sizes[axis] / pieces)
-    for axis in reversed(others):
-        room = CHUNK_BYTES // (math.prod(sizes) * itemsize)
+    return _grown(store, sizes, others, CHUNK_BYTES)
+
+
+def _grown(store: Store, sizes: list[int], axes: list[int], budget: int) -> tuple[int, ...]:
+    """Multiples of these sizes, along the last of ``axes`` first, within so many bytes."""
+    for axis in reversed(axes):
+        room = budget // (math.prod(sizes) * physical_dtype(store.dtype).itemsize)
         sizes[axis] = min(store.shape[axis], sizes[axis] * max(room, 1))
     return tuple(sizes)
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import product
 from typing import Any
+from uuid import uuid4
 
 import dask.array as da
 import numpy as np
@@ -13,9 +14,9 @@ import pint
 import xarray as xr
 from numpy.typing import NDArray
 
-from bandwise.cube.coords import BAND, assume, mask_of, sensor_of, spectral_dim
+from bandwise.cube.coords import BAND, assume, sensor_of, spectral_dim
 from bandwise.cube.loading import thread_count
-from bandwise.cube.mapping import map_bands
+from bandwise.cube.mapping import map_bands, spread_over, whole_spectra, with_pixel_mask_apart
 from bandwise.cube.plan import plan_for
 from bandwise.cube.resample import resample
 from bandwise.cube.values import (
@@ -24,7 +25,6 @@ from bandwise.cube.values import (
     hide,
     leftover_packing,
     magnitude,
-    physical,
     with_unit_of,
 )
 from bandwise.errors import InputError, UnitError, listing
@@ -47,7 +47,7 @@ def uncertainty(cube: xr.DataArray, std: Any, target: Sensor, options: Options) 
     spread = _as_array(cube, std)
     # A stand-in that is never computed gives the checks, labels and attrs of the values.
     values = resample(
-        cube.copy(False, da.empty(cube.shape, cube.dtype, chunks=-1)), target, options
+        cube.copy(False, da.empty(cube.shape, dtype=cube.dtype, chunks=-1)), target, options
     )
     resampler = plan_for(cube, target, options).resampler
     if set(spread.dims) <= {spectral_dim(cube)}:
@@ -108,49 +108,41 @@ def _band_map(resampler: Resampler, solve: Solve) -> BandMap:
 
 
 def _per_value(cube: xr.DataArray, spread: xr.DataArray, resampler: Resampler) -> Data:
-    dim, valid = spectral_dim(cube), mask_of(cube, "valid")
-    packing = _packing(spread, cube)
-    pixel_valid = mask_of(cube, "pixel_valid")
-    if any(m is not None and dim in m.dims and m.ndim > 1 for m in (valid, pixel_valid)):
-        cube, pixel_valid = physical(cube), None
-    lazy = bool(cube.chunks or spread.chunks)
-    root = xr.apply_ufunc(
-        partial(
-            _propagate,
-            resampler=resampler,
-            packings=(leftover_packing(cube), packing),
-            threads=1 if lazy else thread_count(),
-        ),
-        xr.Variable(cube.dims, magnitude(cube)),
-        xr.Variable(spread.dims, magnitude(spread)).set_dims(
-            {**spread.sizes, dim: cube.sizes[dim]}
-        ),
-        input_core_dims=[[dim], [dim]],
-        output_core_dims=[[dim]],
-        exclude_dims={dim},
-        dask="parallelized",
-        output_dtypes=[physical_dtype(cube.dtype)],
-        dask_gufunc_kwargs={"allow_rechunk": True, "output_sizes": {dim: len(resampler.target)}},
-    ).transpose(*cube.dims)
-    return root.data if pixel_valid is None else hide(root.data, aligned(pixel_valid, cube.dims))
+    axis, packing = cube.get_axis_num(spectral_dim(cube)), _packing(spread, cube)
+    cube, pixel_valid = with_pixel_mask_apart(cube)
+    std = aligned(xr.Variable(spread.dims, magnitude(spread)), cube.dims)
+    arrays = [np.broadcast_to(each, cube.shape) for each in (magnitude(cube), std)]
+    packings = leftover_packing(cube), packing
+    propagate = partial(_propagate, axis=axis, resampler=resampler, packings=packings)
+    if lazy := [each for each in arrays if isinstance(each, da.Array)]:
+        chunks = whole_spectra(lazy[0], axis).chunks
+        root = da.map_blocks(
+            propagate,
+            *(spread_over(each, chunks) for each in arrays),
+            chunks=(*chunks[:axis], (len(resampler.target),), *chunks[axis + 1 :]),
+            name=f"uncertainty-{uuid4().hex}",
+            meta=np.empty((0,) * cube.ndim, physical_dtype(cube.dtype)),
+        )
+    else:
+        root = propagate(*arrays, threads=thread_count())
+    return root if pixel_valid is None else hide(root, aligned(pixel_valid, cube.dims))
 
 
 def _propagate(
     values: NDArray[Any],
     std: NDArray[Any],
     *,
+    axis: int,
     resampler: Resampler,
     packings: tuple[Packing, Packing],
-    threads: int,
+    threads: int = 1,
 ) -> NDArray[Any]:
-    """For arrays whose bands come last. Variances exist only for a slab that fits the cache."""
+    """Variances exist only for a slab that fits the cache."""
     from bandwise.cube.variances import fill_variances
 
-    band_map, shape, bands = _variance_map(resampler), values.shape[:-1], values.shape[-1]
+    arrays = [np.moveaxis(in_native_form(each), axis, 0) for each in (values, std)]
+    band_map, bands, shape = _variance_map(resampler), len(arrays[0]), arrays[0].shape[1:]
     needed = band_map.needed
-    arrays = [
-        np.moveaxis(np.broadcast_to(in_native_form(a), values.shape), -1, 0) for a in (values, std)
-    ]
     nodata, std_nodata = (p.nodata_pair(a.dtype) for p, a in zip(packings, arrays, strict=True))
     terms = packings[1].coefficients(bands, arrays[1].dtype)
     root = np.empty((band_map.size, *shape), physical_dtype(values.dtype))
@@ -166,7 +158,7 @@ def _propagate(
 
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(run, _slabs(shape, _SLAB_VALUES // needed.size)))
-    return np.moveaxis(root, 0, -1)
+    return np.moveaxis(root, 0, axis)
 
 
 def _slabs(shape: tuple[int, ...], pixels: int) -> Iterator[tuple[slice, ...]]:

@@ -11,6 +11,7 @@ import xarray as xr
 
 from bandwise.cube.coords import mask_of, spectral_dim
 from bandwise.cube.lineage import Lineage
+from bandwise.cube.loading import thread_count
 from bandwise.errors import InputError
 from bandwise.resampling.decode import decode
 from bandwise.resampling.packing import Packing, physical_dtype
@@ -72,14 +73,16 @@ def physical(cube: xr.DataArray, *, masked: bool = True) -> xr.DataArray:
 
     A pint unit moves to ``attrs["units"]``. With ``masked``, NaN goes under both masks.
     """
-    data, packing = magnitude(cube), leftover_packing(cube)
+    data = given = magnitude(cube)
+    packing = leftover_packing(cube)
     dtype = physical_dtype(data.dtype)
     if data.dtype != dtype or not PACKING_ATTRS.isdisjoint(cube.attrs):
         unpack = partial(decode, axis=cube.get_axis_num(spectral_dim(cube)), packing=packing)
-        data = _blockwise(unpack, dtype, data)
+        lazy = isinstance(data, da.Array)
+        data = _blockwise(unpack, dtype, data) if lazy else unpack(data, threads=thread_count())
     for mask in (mask_of(cube, "valid"), mask_of(cube, "pixel_valid")) if masked else ():
         if mask is not None:
-            data = hide(data, aligned(mask, cube.dims))
+            data = hide(data, aligned(mask, cube.dims), in_place=data is not given)
     result = cube.copy(deep=False, data=data)
     result.attrs = {key: value for key, value in cube.attrs.items() if key not in PACKING_ATTRS}
     result.encoding = float_encoding(cube)
@@ -99,12 +102,15 @@ def aligned(mask: xr.Variable, dims: tuple[Hashable, ...]) -> Data:
     return mask.set_dims(dims).data
 
 
-def hide(data: Data, keep: Data) -> Data:
-    """Float data with NaN where ``keep``, which broadcasts against it, is False."""
+def hide(data: Data, keep: Data, *, in_place: bool = False) -> Data:
+    """Float data with NaN where ``keep``, which broadcasts against it, is False.
+
+    With ``in_place``, an array in memory may be changed.
+    """
     if isinstance(keep, np.ndarray) and keep.all():
         return data
     if not isinstance(data, da.Array) and not isinstance(keep, da.Array):
-        return _where(data, keep)
+        return _where(data, keep, data if in_place else None)
     data = da.asarray(data)
     chunks = [1 if size == 1 else own for size, own in zip(keep.shape, data.chunks, strict=True)]
     hidden = _blockwise(_where, data.dtype, data, da.asarray(keep).rechunk(chunks))
@@ -118,11 +124,11 @@ def hidden_behind(data: Data) -> tuple[Data, Data] | None:
     return _HIDDEN.of(data)
 
 
-def _where(data: Data, keep: Data) -> Data:
-    return np.where(keep, data, data.dtype.type(np.nan))
+def _where(data: Data, keep: Data, out: Data = None) -> Data:
+    # Adding is several times faster than choosing, and adding -0.0 changes no value.
+    number = data.dtype.type
+    return np.add(data, np.where(keep, number(-0.0), number(np.nan)), out=out)
 
 
 def _blockwise(function: Any, dtype: np.dtype[Any], data: Data, *others: Data) -> Data:
-    if not isinstance(data, da.Array):
-        return function(data, *others)
     return da.map_blocks(function, data, *others, meta=np.empty((0,) * data.ndim, dtype))

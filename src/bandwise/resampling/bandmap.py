@@ -1,7 +1,6 @@
 """A sparse map from source bands to target bands, applied tile by tile on all cores."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from threading import Lock
 from typing import Any, NamedTuple
@@ -13,11 +12,11 @@ from numpy.typing import NDArray
 from bandwise.resampling.curves import Flags, Positions
 from bandwise.resampling.layout import KernelArguments, Layout, flat_memory
 from bandwise.resampling.packing import Packing, physical_dtype
+from bandwise.resampling.threads import in_threads, worthwhile
 from bandwise.units import Floats
 
 Solve = Callable[[Positions, Flags], tuple[Floats, Floats]]
 
-_VALUES_PER_THREAD = 2**21
 _UNSOLVED_CELLS = 2**20
 _REMEMBERED_CELLS = 2**22
 
@@ -131,12 +130,7 @@ class BandMap:
         def run(tiles: Positions) -> None:
             self._run(layout.kernel_arguments(packing), tiles, out, kept, program)
 
-        threads = min(threads, (values.size + out.size) // _VALUES_PER_THREAD)
-        if threads <= 1:
-            run(layout.tiles())
-        else:
-            with ThreadPoolExecutor(threads) as pool:
-                list(pool.map(run, np.array_split(layout.tiles(), threads)))
+        in_threads(run, np.array_split(layout.tiles(), worthwhile(threads, values.size + out.size)))
         if into is None:
             return layout.restore(out)
         if not np.may_share_memory(into, out):
@@ -166,7 +160,7 @@ class BandMap:
         while len(tiles):
             keys, targets = np.empty(room, np.uint64), np.empty(room, np.intp)
             present = np.zeros((room, width), bool)
-            tables = (*program,), (*repairs,), (keys, targets, present)
+            tables: Any = (*program,), (*repairs,), (keys, targets, present)
             left, new = apply_tiles(*arguments, tiles, *written, keep, *tables)
             tiles = tiles[:left]
             if new:

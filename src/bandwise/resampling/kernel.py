@@ -60,11 +60,19 @@ def _fetch(
     return into, 0, pitch
 
 
+@helper
+def _physical(stored: Any, nodata: Any, terms: tuple[Any, Any, Any, Any]) -> Any:
+    scale, offset, low, high = terms
+    value = offset + scale * as_number(stored, nodata)
+    value = low if value < low else value
+    return high if value > high else value
+
+
 @inner_loop
 def _decode_line(
     flat: Array,
     nodata: Any,
-    coefficients: Array,
+    terms: Array,
     out: Array,
     starts: tuple[int, int, int],
     steps: tuple[int, int, int],
@@ -72,17 +80,19 @@ def _decode_line(
 ) -> None:
     """The two usual cases stand apart, since only known steps compile to vector code."""
     at, band, to = starts
-    stored, values, scale, offset = flat[at:], out[to:], coefficients[0], coefficients[1]
+    stored, values = flat[at:], out[to:]
+    scale, offset, low, high = terms[0], terms[1], terms[2], terms[3]
     if steps == (1, 0, 1):
-        own_scale, own_offset = scale[band], offset[band]
+        own = scale[band], offset[band], low[band], high[band]
         for i in range(size):
-            values[i] = own_offset + own_scale * as_number(stored[i], nodata)
+            values[i] = _physical(stored[i], nodata, own)
     elif steps == (1, 1, 1) and band == 0:
         for i in range(size):
-            values[i] = offset[i] + scale[i] * as_number(stored[i], nodata)
+            values[i] = _physical(stored[i], nodata, (scale[i], offset[i], low[i], high[i]))
     else:
         for _ in range(size):
-            out[to] = offset[band] + scale[band] * as_number(flat[at], nodata)
+            own = scale[band], offset[band], low[band], high[band]
+            out[to] = _physical(flat[at], nodata, own)
             at, band, to = at + steps[0], band + steps[1], to + steps[2]
 
 
@@ -91,20 +101,20 @@ def decode_lines(
     flat: Array,
     strides: Strides,
     nodata: tuple[Any, Any],
-    coefficients: Array,
+    terms: Array,
     band_strides: Strides,
     out: Array,
     out_strides: Strides,
     shape: tuple[int, int, int],
 ) -> None:
-    """Put physical values in ``out``. ``band_strides`` lead to each value's coefficients."""
+    """Put physical values in ``out``. ``band_strides`` lead to each value's ``terms``."""
     steps = strides[3], band_strides[3], out_strides[3]
     for plane in range(shape[0]):
         for line in range(shape[1]):
             at = strides[0] + plane * strides[1] + line * strides[2]
             band = band_strides[0] + plane * band_strides[1] + line * band_strides[2]
             to = out_strides[0] + plane * out_strides[1] + line * out_strides[2]
-            _decode_line(flat, nodata, coefficients, out, (at, band, to), steps, shape[2])
+            _decode_line(flat, nodata, terms, out, (at, band, to), steps, shape[2])
 
 
 @inner_loop

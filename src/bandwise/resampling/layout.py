@@ -98,7 +98,8 @@ def in_native_form(values: NDArray[Any]) -> NDArray[Any]:
         raise InputError(f"Spectra must be real numbers, not {dtype}. Convert them with .astype().")
     if dtype.kind == "b" or (dtype.kind == "f" and dtype.itemsize not in (4, 8)):
         return values.astype(np.float32 if dtype.itemsize < 4 else np.float64)
-    if not (dtype.isnative and values.flags.aligned):
+    # HDF5 starts a variable at any byte, which the processor doesn't mind. Steps must be whole.
+    if not dtype.isnative or any(stride % dtype.itemsize for stride in values.strides):
         return values.astype(dtype.newbyteorder("="))
     return values
 

@@ -59,7 +59,7 @@ class Matcher:
         centres, (low, high) = self._windows.centres[targets], self._target.span[:, targets]
         outside = np.maximum(low[:, None] - centres, centres - high[:, None])
         near = present & (outside <= self._windows.widths[targets])
-        return near | around(centres, present, low, high)
+        return np.asarray(near | around(centres, present, low, high))
 
     @_one_blas_thread()
     def weights(self, targets: Positions, present: Flags) -> Floats:
