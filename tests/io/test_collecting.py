@@ -108,6 +108,14 @@ def test_two_instruments_are_joined_after_resampling(folder):
     xr.testing.assert_identical(bw.open(table.spectral.save(day / "both.csv")), table)
 
 
+def test_each_cube_keeps_its_own_scale_and_mask(folder):
+    plain = bw.open(folder({"a.csv": ACROSS}) / "a.csv")
+    packed = (plain * 10).round().astype("i2").assign_attrs(plain.attrs, scale_factor=0.1)
+    table = bw.open([plain, packed.assign_coords(pixel_valid=("spectrum", [True, False]))])
+    assert_allclose(table, VALUES * 2, rtol=1e-6)
+    assert table.pixel_valid.values.tolist() == [True, True, True, False]
+
+
 def test_a_sensor_gives_every_file_its_bands(folder):
     day = folder({"a.csv": "oak\n.1\n.2\n.3\n", "b.csv": "soil\n.5\n.4\n.6\n"})
     assert_array_equal(bw.open(day, sensor=bw.Sensor.points(NM, unit="nm")), VALUES)

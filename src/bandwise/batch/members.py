@@ -7,7 +7,7 @@ from pathlib import Path
 from bandwise.io import envi, missions
 from bandwise.io.envi_header import header_beside
 from bandwise.io.files import first_file, is_zarr, name_of
-from bandwise.io.text.spectra import SUFFIXES as TABLE_SUFFIXES
+from bandwise.io.recognising import TABLE_SUFFIXES
 
 _SCENE_SUFFIXES = {".tif", ".tiff", ".nc", ".nc4", ".h5", ".he5", ".hdr", ".zarr"}
 # Unlike other tables, these are never notes about a scene.

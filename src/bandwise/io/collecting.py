@@ -12,9 +12,11 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from bandwise.cube.coords import BAND, assume, assumptions, attach, band_coords, sensor_of
+from bandwise.cube.values import physical
 from bandwise.errors import BandwiseError, FileError, InputError, listing
+from bandwise.io.files import locate, reading
+from bandwise.io.recognising import SCENE_SUFFIXES, is_table, unknown_format
 from bandwise.io.text.library import SPECTRUM, joined_attributes
-from bandwise.io.text.spectra import SUFFIXES
 from bandwise.io.text.usgs import is_band_file
 from bandwise.sensors import Sensor
 
@@ -23,7 +25,6 @@ MAX_FILES = 100_000
 _DOCUMENTS = re.compile(
     r"(?:\.|~\$|readme|licen[cs]e).*|references?|.*\.(?:md|pdf|html?|png)", re.IGNORECASE
 )
-_SCENE_SUFFIXES = {".tif", ".tiff", ".nc", ".nc4", ".h5", ".he5", ".hdr", ".zarr"}
 _OF_THE_SENSOR = {BAND, "wavelength", "fwhm", "response"}
 # Results from two instruments always differ a little in these, and CSV holds one for each band.
 _WORST: dict[str, np.ufunc] = {"coverage": np.fmin, "noise_gain": np.fmax, "mismatch": np.fmax}
@@ -36,22 +37,17 @@ def files_in(folder: Path) -> list[Path]:
     return _in_order(file for file in folder.iterdir() if not _DOCUMENTS.fullmatch(file.name))
 
 
-def matching(pattern: Path) -> list[Path]:
-    """The files that match a pattern such as ``day*/*.sed``."""
-    found = map(Path, glob.glob(str(pattern), recursive=True))  # noqa: PTH207
-    if files := _in_order(file for file in found if not is_band_file(file)):
-        return files
-    raise FileError(f"No file matches {pattern}. Check the pattern.")
-
-
-def spectra_in(folder: Path) -> list[Path]:
-    """A folder's text files of spectra; none if it holds a scene, whose notes they would be."""
-    files = files_in(folder)
-    if any(file.suffix.lower() in _SCENE_SUFFIXES for file in files):
-        return []
-    return [
-        f for f in files if f.suffix.lower() in SUFFIXES and f.is_file() and not is_band_file(f)
-    ]
+def parts_of(many: object) -> list[Path | xr.DataArray]:
+    """The files in a folder, those that match a pattern, or the files and cubes in a list."""
+    if isinstance(many, str | os.PathLike):
+        place = Path(locate(many))
+        return [*(_spectra_in(place) if place.is_dir() else _matching(place))]
+    if isinstance(many, Iterable) and not isinstance(many, xr.DataArray):
+        given = [locate(part) if isinstance(part, str | os.PathLike) else part for part in many]
+        parts = [part for part in given if isinstance(part, Path | xr.DataArray)]
+        if len(parts) == len(given):
+            return parts
+    raise InputError("bw.open takes a path, a URL, or a list of local files or of cubes.")
 
 
 def one_table(
@@ -67,7 +63,10 @@ def one_table(
     per_band: list[Columns] = []
     attrs = []
     for part, label in zip(parts, labels, strict=True):
-        cube = _as_table(_opened(part, read) if isinstance(part, Path) else attach(part), label)
+        own = (
+            _opened(part, read) if isinstance(part, Path) else physical(attach(part), masked=False)
+        )
+        cube = _as_table(own, label)
         if not values:
             first = cube
         _require_alike(first, labels[0], cube, label)
@@ -76,6 +75,9 @@ def one_table(
         per_band.append(_columns(cube, BAND))
         attrs.append(cube.attrs)
     counts = list(map(len, values))
+    if any("pixel_valid" in columns for columns in per_spectrum):
+        for columns, count in zip(per_spectrum, counts, strict=True):
+            columns.setdefault("pixel_valid", np.ones(count, bool))
     coords = {
         **_spectrum_coords(joined_attributes(per_spectrum, counts), files, counts),
         **{
@@ -91,6 +93,23 @@ def one_table(
         attrs=_shared(attrs),
     )
     return table.assign_coords(coords)
+
+
+def _spectra_in(folder: Path) -> list[Path]:
+    with reading(folder):
+        files = files_in(folder)
+    tables = [file for file in files if is_table(file) and not is_band_file(file)]
+    # Beside a scene, a table is a note about it.
+    if not tables or any(file.suffix.lower() in SCENE_SUFFIXES for file in files):
+        raise unknown_format(folder)
+    return tables
+
+
+def _matching(pattern: Path) -> list[Path]:
+    found = map(Path, glob.glob(str(pattern), recursive=True))  # noqa: PTH207
+    if files := _in_order(file for file in found if not is_band_file(file)):
+        return files
+    raise FileError(f"No file matches {pattern}. Check the pattern.")
 
 
 def _in_order(files: Iterable[Path]) -> list[Path]:

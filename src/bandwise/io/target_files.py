@@ -9,11 +9,12 @@ import pandas as pd
 
 from bandwise.catalogue.sensors import from_manifest
 from bandwise.errors import FileError, InputError
-from bandwise.io import envi, missions, opening
+from bandwise.io import envi, missions
 from bandwise.io.bands import Bands, own_bands
 from bandwise.io.collecting import files_in
 from bandwise.io.envi_header import read_header
 from bandwise.io.files import Location, locate, reading
+from bandwise.io.recognising import TABLE_SUFFIXES, describe, unknown_format
 from bandwise.io.scene import assemble, bands_of
 from bandwise.io.text.peaks import is_one_peak, look_like_responses
 from bandwise.io.text.responses import (
@@ -22,11 +23,10 @@ from bandwise.io.text.responses import (
     bands_in_tables,
     sensor_from_curves,
 )
-from bandwise.io.text.spectra import SUFFIXES
 from bandwise.scales import UNKNOWN
 from bandwise.tables import heading, table_from_rows
 
-_RESPONSE_SUFFIXES = {*SUFFIXES, ".dat", ".flt", ".srf", ".rsr"}
+_RESPONSE_SUFFIXES = {*TABLE_SUFFIXES, ".dat", ".flt", ".srf", ".rsr"}
 _WITH_SHEET = re.compile(r"(.*?\.xls[xm])#(.+)", re.IGNORECASE)
 
 
@@ -53,7 +53,7 @@ def from_path(text: str, wavelength_unit: str | None) -> Bands:
             return _of_header(path, wavelength_unit)
         if bands := missions.bands_in_metadata(path):
             return bands
-        if suffix in _RESPONSE_SUFFIXES and not opening.describe(path):
+        if suffix in _RESPONSE_SUFFIXES and not describe(path):
             return bands_in_file(path, with_sheet[2] if with_sheet else None, wavelength_unit)
         return _of_scene(path, wavelength_unit)
 
@@ -106,9 +106,9 @@ def _of_header(path: Path, wavelength_unit: str | None) -> Bands:
 
 def _of_scene(path: Location, wavelength_unit: str | None) -> Bands:
     """A scene's or a library's own bands, unless the library's curves are filter functions."""
-    scene = opening.describe(path)
+    scene = describe(path)
     if scene is None:
-        raise opening.unknown_format(path)
+        raise unknown_format(path)
     bands = bands_of(scene, unit=wavelength_unit)
     if scene.store.dims != envi.LIBRARY_DIMS or scene.attrs.get("quantity", UNKNOWN) != UNKNOWN:
         return bands

@@ -20,9 +20,7 @@ from bandwise.io.text.orientation import curves_in
 from bandwise.io.text.peaks import look_like_responses, pairs
 from bandwise.io.text.usgs import read_usgs
 from bandwise.sensors import Sensor
-from bandwise.tables import EXCEL_SUFFIXES, TextTable, read_tables
-
-SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".asc", ".sed", ".sig", *EXCEL_SUFFIXES})
+from bandwise.tables import TextTable, read_tables
 
 
 def read_spectra(
