@@ -125,7 +125,8 @@ def _observed(sensor: Sensor) -> Floats:
 
 def _applied(weights: Resampler, spectrum: Floats) -> Floats:
     """For one spectrum, preparing the pixel kernel would take longer than all the rest."""
-    return weights.matrix() @ np.nan_to_num(spectrum)
+    terms = weights.window_weights * np.nan_to_num(spectrum)[weights.windows.bands]
+    return np.where(weights.available, terms.sum(axis=1), np.nan)
 
 
 def _view(centres_nm: Floats) -> list[float]:

@@ -61,7 +61,7 @@ export function draw(chart, run, curve, estimates) {
   const size = bands.band.length > CROWDED_BANDS ? 0.45 : 1;
   const marks = (name, points) =>
     svg("path", { class: name, d: points.map((point) => `M${point} ${SHAPES[name](size)}`).join("") });
-  const placed = (points) => points.map(([nm, value]) => [x(nm), y(value)]);
+  const placed = (points) => points.map(([nm, value]) => [x(nm).toFixed(1), y(value).toFixed(1)]);
   const label = (text, attributes) => svg("text", { "text-anchor": "middle", ...attributes }, text);
   const [maskLeft, maskRight] = [-0.5, 0.5].map((side) =>
     x(Math.min(high, Math.max(low, settings.mask_centre + side * settings.mask_width))),
