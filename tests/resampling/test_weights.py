@@ -167,3 +167,15 @@ def test_agreement_with_usgs(real_data, name):
     compared = np.isfinite(error)
     assert compared.mean() > 0.9
     assert (error[compared] < 1e-4).mean() >= 0.99
+
+
+@pytest.mark.filterwarnings("ignore::bandwise.BandwiseWarning")
+def test_max_gap_bridges_a_ramp_and_leaves_other_bands_as_they_were():
+    source, target = regular(400, 2400, 5, 6), regular(500, 2300, 25, 20)
+    cube = cube_of(source.centres_nm, source).spectral.mask(wavelengths=(1200, 1900))
+    plain, bridged = (cube.spectral.plan(target, max_gap=gap) for gap in (None, 1000))
+    apart = (target.centres_nm < 1150) | (target.centres_nm > 1950)
+    np.testing.assert_allclose(bridged.weights[apart], plain.weights[apart], atol=1e-12)
+    np.testing.assert_allclose(cube.spectral.resample(bridged), target.centres_nm)
+    inside = (target.centres_nm > 1250) & (target.centres_nm < 1850)
+    np.testing.assert_allclose(bridged.labels.mismatch[inside], 1, atol=1e-3)

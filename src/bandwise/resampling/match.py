@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache, cached_property
+from functools import cache
 from threading import Lock
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from bandwise.resampling.curves import Curves, Flags, Positions
+from bandwise.resampling.residuals import Residuals, batches
 from bandwise.resampling.windows import Windows, around
 from bandwise.units import Floats
 
@@ -18,9 +19,7 @@ MAX_FITTED_BANDS = 320
 
 _FIRST_RIDGE_NM = 0.02
 _RIDGE_STEPS = 24
-_STEPS_PER_FWHM = 6
-_GRID_POINTS = (64, 4096)
-_BATCH_CELLS = 1_000_000
+_POINTS_ACROSS_A_GAP = 2048
 
 
 _BLAS_SETTING = Lock()
@@ -39,20 +38,9 @@ class Matcher:
 
     def __init__(self, windows: Windows, source: Curves, target: Curves) -> None:
         self._windows, self._source, self._target = windows, source, target
-        has_widths = target.has_width & windows.has_width.any(axis=1) & (windows.sizes > 0)
-        self.fits: Flags = has_widths & (windows.sizes <= MAX_FITTED_BANDS)
-        self._slots = int(windows.sizes[self.fits].max(initial=1))
-
-        low, high = source.support[:, windows.bands]
-        self._low = np.minimum(low.min(axis=1), target.support[0])
-        self._length = np.maximum(high.max(axis=1), target.support[1]) - self._low
-        target_widths = target.half_maximum[1] - target.half_maximum[0]
-        finest = np.minimum(windows.widths.min(axis=1), target_widths)[has_widths]
-        needed = _STEPS_PER_FWHM * self._length[has_widths] / np.maximum(finest, 1e-3)
-        fewest, most = _GRID_POINTS
-        most = min(most, _BATCH_CELLS // windows.bands.shape[1])
-        self._points = max(fewest, min(int(needed.max(initial=0)), most))
-        self._cells_per_target = windows.bands.shape[1] * self._points
+        sizes, has_widths = windows.near.sum(axis=1), windows.has_width.any(axis=1)
+        self.fits: Flags = target.has_width & has_widths & (sizes <= MAX_FITTED_BANDS)
+        self._near = Residuals(windows, (source, target), np.arange(sizes.size), windows.near)
 
     def candidates(self, targets: Positions, present: Flags) -> Flags:
         """The bands that each row's weights depend on."""
@@ -89,18 +77,21 @@ class Matcher:
         return against
 
     def _fit(self, targets: Positions, used: Flags) -> Floats:
-        windows, slots = self._windows, self._slots
-        offsets = self._source.centroids[windows.bands[targets, :slots]]
-        offsets = offsets - self._target.centroids[targets, None]
-
         weights = np.zeros(used.shape)
-        for batch in _batches(np.unique(targets), self._cells_per_target):
-            residuals = self._residuals(batch)[:, :slots]
-            step = self._length[batch, None, None] / (self._points - 1)
-            grams = residuals @ residuals.transpose(0, 2, 1) * step
-            for rows in _batches(np.flatnonzero(np.isin(targets, batch)), slots * slots):
-                gram = grams[np.searchsorted(batch, targets[rows])]
-                weights[rows, :slots] = _solve(gram, offsets[rows], used[rows, :slots])
+        for rows, own, residuals in self._grouped(targets, used):
+            # Slots past the last used one would only make the matrices larger.
+            slots = residuals.slots[own]
+            count = np.flatnonzero(used[rows[:, None], slots].any(axis=0))[-1] + 1
+            for batch in batches(np.unique(own), residuals.cells_per_row):
+                curves = residuals[batch][:, :count]
+                grams = curves @ curves.transpose(0, 2, 1) * residuals.steps[batch, None, None]
+                for part in batches(np.flatnonzero(np.isin(own, batch)), count * count):
+                    at, target = (rows[part, None], slots[part, :count]), targets[rows[part], None]
+                    centroids = self._source.centroids[self._windows.bands[target, at[1]]]
+                    offsets = centroids - self._target.centroids[target]
+                    weights[at] = _solve(
+                        grams[np.searchsorted(batch, own[part])], offsets, used[at]
+                    )
         return weights
 
     @_one_blas_thread()
@@ -109,36 +100,24 @@ class Matcher:
         result = np.full(len(targets), np.nan)
         widths_known = (self._windows.has_width[targets] | (weights == 0)).all(axis=1)
         known = np.flatnonzero(widths_known & self._target.has_width[targets])
-        for rows in _batches(known, self._cells_per_target):
-            residual = weights[rows, None] @ self._residuals(targets[rows])
-            result[rows] = np.abs(np.diff(residual[:, 0])).sum(axis=1) / 2
+        for rows, own, residuals in self._grouped(targets[known], weights[known] != 0):
+            for part in batches(np.arange(rows.size), residuals.cells_per_row):
+                at = known[rows[part]]
+                achieved = weights[at[:, None], residuals.slots[own[part]]][:, None]
+                result[at] = np.abs(np.diff(achieved @ residuals[own[part]])).sum(axis=(1, 2)) / 2
         return result
 
-    def _residuals(self, targets: Positions) -> Floats:
-        """The running integral of target less source band, as (target, slot, wavelength)."""
-        if self.fits.size * self._cells_per_target <= _BATCH_CELLS:
-            return self._all_residuals[targets]
-        return self._compute_residuals(targets)
-
-    @cached_property
-    def _all_residuals(self) -> Floats:
-        return self._compute_residuals(np.arange(self.fits.size))
-
-    def _compute_residuals(self, targets: Positions) -> Floats:
-        along = np.linspace(0, 1, self._points)
-        grid = self._low[targets, None] + self._length[targets, None] * along
-        wanted = self._target.share_below(targets[:, None], grid)
-        bands = self._windows.bands[targets]
-        row, slot = np.nonzero(self._windows.valid[targets])
-        residuals = np.zeros((*bands.shape, self._points))
-        own = self._source.share_below(bands[row, slot, None], grid[row])
-        residuals[row, slot] = wanted[row] - own
-        return residuals
-
-
-def _batches(items: Positions, cells_each: int) -> Iterator[Positions]:
-    size = max(1, _BATCH_CELLS // cells_each)
-    return (items[start : start + size] for start in range(0, len(items), size))
+    def _grouped(
+        self, targets: Positions, used: Flags
+    ) -> Iterator[tuple[Positions, Positions, Residuals]]:
+        """Rows, and where their residuals are. Only those that bridge a gap need their own."""
+        bridging = (used & ~self._windows.near[targets]).any(axis=1)
+        if (rows := np.flatnonzero(~bridging)).size:
+            yield rows, targets[rows], self._near
+        if (rows := np.flatnonzero(bridging)).size:
+            curves = self._source, self._target
+            own = Residuals(self._windows, curves, targets[rows], used[rows], _POINTS_ACROSS_A_GAP)
+            yield rows, np.arange(rows.size), own
 
 
 def _solve(gram: Floats, offsets: Floats, used: Flags) -> Floats:

@@ -27,7 +27,8 @@ class Windows:
 
     ``bands`` are positions in the source, ``valid`` is False for flagged bands and padding,
     ``widths`` are FWHMs with a stand-in where unknown, bands with equal centres have equal
-    ``ranks``, and ``detectors`` numbers those that overlap.
+    ``ranks``, and ``detectors`` numbers those that overlap. ``near`` flags the bands that would be
+    in reach without ``max_gap``.
     """
 
     def __init__(self, source: Sensor, valid: Flags, target: Curves, max_gap_nm: float) -> None:
@@ -38,12 +39,18 @@ class Windows:
         if np.isnan(widths).any():
             widths = np.where(np.isnan(widths), _stand_in_widths(centres, valid[order]), widths)
 
+        def within(reach: Floats) -> tuple[Positions, Positions]:
+            reach, (low, high) = reach + ROUNDING_NM, target.support
+            return (
+                np.searchsorted(np.maximum.accumulate(centres + reach), low),
+                np.searchsorted(suffix(np.minimum, centres - reach), high, "right"),
+            )
+
         # Far enough for any neighbour that supports an interval, and never across a real gap.
-        reach = np.maximum(2 * widths, max_gap_nm) + ROUNDING_NM
-        start = np.searchsorted(np.maximum.accumulate(centres + reach), target.support[0])
-        stop = np.searchsorted(suffix(np.minimum, centres - reach), target.support[1], "right")
-        self.sizes: Positions = np.maximum(stop - start, 0)
-        slots = np.arange(max(self.sizes.max(), 1))
+        near_start, near_stop = within(2 * widths)
+        start, stop = within(np.maximum(2 * widths, max_gap_nm))
+        sizes = np.maximum(stop - start, 0)
+        slots = np.arange(max(sizes.max(), 1))
         if slots.size * start.size > MAX_WINDOW_CELLS:
             raise InputError(
                 f"{start.size:,} target bands over up to {slots.size:,} source bands each exceed "
@@ -52,7 +59,9 @@ class Windows:
         at = np.clip(np.minimum(start[:, None] + slots, stop[:, None] - 1), 0, None)
 
         self.bands: Positions = order[at]
-        self.valid: Flags = valid[self.bands] & (slots < self.sizes[:, None])
+        self.valid: Flags = valid[self.bands] & (slots < sizes[:, None])
+        place = start[:, None] + slots
+        self.near: Flags = (place >= near_start[:, None]) & (place < near_stop[:, None])
         self.centres: Floats = centres[at]
         self.widths: Floats = widths[at]
         self.has_width: Flags = ~np.isnan(source.fwhm_nm)[self.bands]
