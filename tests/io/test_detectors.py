@@ -85,3 +85,18 @@ def test_real_band_tables(tmp_path, real_data, name, detector):
         assert (np.diff(cube.wavelength) > 0).all() and cube.sizes["band"] < len(table)
         assert cube.spectral.resample(bw.Sensor.gaussian([940], 40, unit="nm")).coverage > 0.999
     assert_array_equal(kept[0], kept[-1])
+
+
+@pytest.mark.parametrize("name", ["enmap", "prisma"])
+def test_the_catalogue_does_not_guess_the_order_of_an_overlap(tmp_path, name):
+    sensor = bw.sensor(name)
+    by_wavelength = np.sort(sensor.centres_nm)
+    ramp = np.broadcast_to(by_wavelength[:, None, None], (len(sensor), 2, 2)).astype("f4")
+    path = write_tiff(tmp_path / "a.tif", ramp, lambda dataset: None)
+    cube = bw.open(path, sensor=name)
+    flagged = cube.wavelength[~cube.valid]
+    assert flagged.size and flagged.min() > 890 and flagged.max() < 1000
+    assert_allclose(cube[:, 0, 0], cube.wavelength.where(cube.valid), rtol=1e-6)
+    assert "order" in cube.attrs["assumptions"]
+    own_table = bw.Sensor.gaussian(by_wavelength, 10, unit="nm")
+    assert bw.open(path, sensor=own_table).valid.all()

@@ -62,7 +62,8 @@ def test_a_file_without_wavelengths_opens_with_a_sensor(real_data):
     with h5py.File(emit) as file:
         assert_array_equal(cube.transpose("y", "x", "band"), file["reflectance"])
     [enmap] = (real_data / "scenes").glob("enmap-cog*/*")
-    assert_allclose(bw.open(enmap, sensor="enmap"), other_reading(enmap) / 10000, rtol=1e-6)
+    cube = bw.open(enmap, sensor="enmap", masked=False)
+    assert_allclose(cube, other_reading(enmap) / 10000, rtol=1e-6)
 
 
 def test_neons_grid_and_bands(real_data):

@@ -6,8 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from bandwise.catalogue import sensors as catalogue
 from bandwise.errors import InputError, listing, warn
 from bandwise.io.bands import SAME_CENTRE_NM, Bands
+from bandwise.resampling.detectors import detectors_by_spacing
 from bandwise.sensors import Sensor, Table, numbered_ids
 
 
@@ -57,6 +59,27 @@ def with_given(found: Bands, given: Bands | None, file: str) -> Bands:
     if (np.isnan(same.fwhm_nm) & ~np.isnan(own.fwhm_nm)).any():
         return replace(found, valid=valid)
     return Bands(same, valid, f"the bands are those of {same}, as given")
+
+
+def without_doubtful(bands: Bands) -> Bands:
+    """Flag the bands of a catalogue sensor that a file may hold in either of two orders.
+
+    Where detectors overlap, some deliveries go by detector and others by wavelength.
+    """
+    sensor = bands.sensor
+    if sensor.name not in catalogue.names() or sensor != catalogue.load(sensor.name):
+        return bands
+    centres, (detectors, _) = sensor.centres_nm, detectors_by_spacing(sensor)
+    doubtful = np.argsort(centres, kind="stable") != np.lexsort((centres, detectors))
+    if not doubtful.any():
+        return bands
+    first, *_, last = np.array(sensor.ids)[doubtful]
+    reason = (
+        f"bands {first}-{last} are flagged, since only the product's own band table tells their "
+        "order where the detectors overlap"
+    )
+    valid = ~doubtful if bands.valid is None else bands.valid & ~doubtful
+    return Bands(sensor, valid, f"{bands.assumed}; {reason}")
 
 
 def _key(name: str) -> str:

@@ -17,7 +17,7 @@ from bandwise.cube.values import aligned, hide
 from bandwise.errors import FileError, InputError
 from bandwise.io.bands import Bands, StatedBands, flags_of, own_bands, per_band
 from bandwise.io.detectors import kept_bands
-from bandwise.io.given_sensor import stand_in, with_given
+from bandwise.io.given_sensor import stand_in, with_given, without_doubtful
 from bandwise.io.quality import Layer, chosen_layers, clear_pixels, open_flags
 from bandwise.io.stores.composed import Struck, joined
 from bandwise.resampling.packing import UNDECLARED_NODATA, Packing
@@ -70,7 +70,9 @@ def bands_of(scene: Scene, given: Bands | None = None, unit: str | None = None) 
         if given is None:
             raise
         sensor = stand_in(given.sensor, count, file, stated.ids)
-        found = Bands(sensor, flags_of(stated, count, file))
+        return without_doubtful(
+            with_given(Bands(sensor, flags_of(stated, count, file)), given, file)
+        )
     return with_given(found, given, file)
 
 
