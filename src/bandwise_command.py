@@ -1,6 +1,8 @@
 """The ``bandwise`` command. It lives outside the package so that ``--help`` need not load it."""
 
 import argparse
+import atexit
+import gc
 import sys
 
 COMMANDS = {
@@ -17,6 +19,7 @@ COMMANDS = {
 
 def main(arguments: list[str] | None = None) -> int:
     """Run one command, and return its exit status."""
+    own_process = arguments is None
     arguments = sys.argv[1:] if arguments is None else arguments
     parser = argparse.ArgumentParser(
         prog="bandwise",
@@ -36,10 +39,22 @@ def main(arguments: list[str] | None = None) -> int:
     elif chosen.command is None:
         parser.print_help()
     else:
+        if own_process:
+            _load_quickly()
         from bandwise.cli import run_command
 
         return run_command(chosen.command, arguments[1:])
     return 0
+
+
+def _load_quickly() -> None:
+    """Searching the libraries for garbage, as they load and at exit, is a fifth of a short run."""
+    gc.disable()
+    import bandwise.cli  # noqa: F401
+
+    gc.freeze()
+    gc.enable()
+    atexit.register(gc.freeze)
 
 
 if __name__ == "__main__":

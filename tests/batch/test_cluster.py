@@ -98,3 +98,11 @@ def test_a_killed_worker_loses_nothing(client, tmp_path, scenes):
     for seed in range(scenes):
         assert_holds(out / f"{seed}.tif", expected(seed))
     assert statuses(run_batch(paths, job, out, client=client)) == ["skipped"] * scenes
+
+
+def test_a_cluster_without_workers_is_mentioned(tmp_path):
+    with distributed.LocalCluster(
+        n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    ) as empty:
+        flags = "--to", "emit", "-o", tmp_path, "--dry-run", "--scheduler", empty.scheduler_address
+        assert "no workers yet" in bandwise("convert", write(tmp_path / "a.tif"), *flags).err

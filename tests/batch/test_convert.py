@@ -231,6 +231,7 @@ def test_a_box_in_degrees(one, out):
         ({"bbox": (2, 0, 1, 1)}, "in that order"),
         ({"bbox": (0, 0, 1, 1), "bbox_crs": "here"}, "not a CRS"),
         ({"bands": ["B99"]}, "no band"),
+        ({"quantity": "radiance", "units": "%"}, "not a unit of radiance"),
         ({"workers": 0}, "1 or more"),
         ({"detector": "left"}, "no detector"),
         ({"harmonize": True, "method": "linear"}, "own weights"),

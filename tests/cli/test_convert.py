@@ -141,3 +141,18 @@ def test_real_scenes_convert_to_sentinel_2a(real_data, tmp_path):
         # A broad band is close to the plain mean of the source bands within it.
         mean = source.where(abs(source.wavelength - 1613.7) < 45).mean("band")
         np.testing.assert_allclose(made.sel(band="B11"), mean, atol=0.03 * float(mean.max()))
+
+
+def test_declared_units_reach_the_output_of_each_scene_that_they_fit(convert, tmp_path):
+    for name, cube in {
+        "a": scene() * 1e4,
+        "b": scene(),
+        "c": scene().spectral.declare("surface_reflectance", "1"),
+    }.items():
+        cube.spectral.save(tmp_path / "in" / f"{name}.tif")
+    said = "--quantity", "surface_reflectance", "--units", "x10000", "--json"
+    a, b, c = json.loads(convert(tmp_path / "in", *said).out)["scenes"]
+    assert (a["quantity"], a["units"]) == ("surface_reflectance", "0.0001")
+    np.testing.assert_allclose(bw.open(a["output"]).spectral.to("1"), expected(), 1e-5)
+    assert "would fit a fraction" in b["error"]
+    assert "units is 1" in c["error"]

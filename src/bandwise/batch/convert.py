@@ -38,6 +38,8 @@ def convert(
     quality: str | Sequence[str] | None = None,
     detector: str | None = None,
     boa_offset_removed: bool | None = None,
+    quantity: str | None = None,
+    units: Any = None,
     bbox: Sequence[float] | None = None,
     bbox_crs: Any = None,
     format: str | None = None,
@@ -68,6 +70,9 @@ def convert(
         Predict the bands that can't be resampled, with ``Harmonizer.default``.
     sensor, wavelength_unit, quality, detector, boa_offset_removed
         As for ``bw.open``.
+    quantity, units
+        What the values are, where a file does not say. A scene fails if it says otherwise, or if a
+        sample of its values does.
     bbox, bbox_crs
         West, south, east and north, in ``bbox_crs`` or else in each scene's own CRS.
     format, compress
@@ -98,6 +103,8 @@ def convert(
         quality=quality,
         detector=detector,
         boa_offset_removed=boa_offset_removed,
+        quantity=quantity,
+        units=units,
         bbox=bbox,
         bbox_crs=bbox_crs,
         format=format,

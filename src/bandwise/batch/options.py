@@ -9,12 +9,14 @@ import numpy as np
 import xarray as xr
 
 from bandwise.batch.audit import sensor_digest
+from bandwise.batch.declaring import require_possible
 from bandwise.batch.identity import digest
 from bandwise.batch.job import Job, Result
 from bandwise.batch.region import Box
 from bandwise.cube.coords import BAND
 from bandwise.cube.grid import crs_of
 from bandwise.cube.ortho import has_lookup_table, orthorectify
+from bandwise.cube.quantities import declare, unit_text
 from bandwise.errors import InputError, listing
 from bandwise.io import targets
 from bandwise.io.detectors import require_detector
@@ -46,6 +48,8 @@ class FileOptions:
     quality: Names = None
     detector: str | None = None
     boa_offset_removed: bool | None = None
+    quantity: str | None = None
+    units: str | None = None
     bbox: Sequence[float] | None = None
     bbox_crs: Any = None
     format: str | None = None
@@ -60,6 +64,8 @@ class FileOptions:
             object.__setattr__(self, "sensor", targets.sensor_and_valid(self.sensor))
         object.__setattr__(self, "quality", sorted(set(names_in(self.quality) or ())) or None)
         object.__setattr__(self, "detector", require_detector(self.detector))
+        object.__setattr__(self, "units", None if self.units is None else unit_text(self.units))
+        require_possible(self.quantity, self.units)
         if self.format is not None and self.format not in FORMATS:
             raise InputError(f"There is no format {self.format!r}. Use {listing(FORMATS)}.")
         codec(self.format or "geotiff", self.compress)
@@ -75,6 +81,10 @@ class FileOptions:
     @cached_property
     def box(self) -> Box | None:
         return None if self.bbox is None else Box.of(self.bbox, self.bbox_crs)
+
+    @property
+    def declares(self) -> bool:
+        return bool(self.quantity or self.units)
 
     @property
     def packing(self) -> Packing | None:
@@ -99,7 +109,7 @@ class FileOptions:
         return {o.name: plain[o.name] for o in fields(self) if plain[o.name] != o.default}
 
     def open(self, location: Location) -> xr.DataArray:
-        return open_cube(
+        cube = open_cube(
             location,
             sensor=self.sensor,
             wavelength_unit=self.wavelength_unit,
@@ -107,6 +117,7 @@ class FileOptions:
             detector=self.detector,
             boa_offset_removed=self.boa_offset_removed,
         )
+        return declare(cube, self.quantity, self.units) if self.declares else cube
 
     def apply(self, job: Job, cube: xr.DataArray) -> tuple[Result, str]:
         """The job's result as it is to be saved, and its format."""

@@ -12,6 +12,7 @@ import dask
 import xarray as xr
 
 from bandwise.batch import audit
+from bandwise.batch.declaring import require_plausible
 from bandwise.batch.identity import digest, shown, stamp_of_output
 from bandwise.batch.inputs import Source
 from bandwise.batch.job import Job, Result
@@ -116,6 +117,8 @@ class Task:
         if work.dry_run:
             self._make_way(output, format)
             return self._outcome("planned", output, record)
+        if options.declares:
+            require_plausible(cube)
         if result.verify:
             result.verify()
 

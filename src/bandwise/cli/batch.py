@@ -1,6 +1,7 @@
 """The flags of the batch engine, for each command that runs a job on many scenes."""
 
 import inspect
+import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Annotated, Any, Literal
@@ -95,6 +96,8 @@ def _run(
             help="For a converted copy of Sentinel-2, whose metadata can't tell.",
         ),
     ] = None,
+    quantity: options.Quantity = None,
+    units: options.Units = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Report what would be done, and write nothing.")
     ] = False,
@@ -110,6 +113,9 @@ def _run(
     json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
 ) -> None:
     with ExitStack() as stack:
+        client = stack.enter_context(cluster.connect(scheduler)) if scheduler else None
+        if client and not client.nthreads():
+            print("The cluster has no workers yet. Scenes will wait for one.", file=sys.stderr)
         report = runner(
             inputs=inputs,
             out_dir=out,
@@ -125,10 +131,12 @@ def _run(
             quality=names(quality),
             detector=detector,
             boa_offset_removed=boa_offset_removed,
+            quantity=quantity,
+            units=units,
             dry_run=dry_run,
             overwrite=overwrite,
             workers=workers,
-            client=scheduler and stack.enter_context(cluster.connect(scheduler)),
+            client=client,
             progress=stack.enter_context(progress_bar(computes=not (dry_run or scheduler))),
         )
     if json:

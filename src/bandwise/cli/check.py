@@ -8,7 +8,7 @@ import typer
 
 import bandwise as bw
 from bandwise.catalogue import checkpoints
-from bandwise.cli.options import SourceSensor, WavelengthUnit
+from bandwise.cli.options import Quantity, SourceSensor, Units, WavelengthUnit
 from bandwise.cli.output import new_app, printable
 from bandwise.contracts.check import refusal
 from bandwise.errors import InputError
@@ -28,8 +28,8 @@ def check(
     allow_unmeasured: Annotated[
         bool, typer.Option("--allow-unmeasured", help="With --prepare: accept estimated bands.")
     ] = False,
-    quantity: Annotated[str | None, typer.Option(help="Declare the file's quantity.")] = None,
-    units: Annotated[str | None, typer.Option(help="Declare its units: 1, %, x10000...")] = None,
+    quantity: Quantity = None,
+    units: Units = None,
     product: Annotated[Path | None, typer.Option(help="Declare from a product manifest.")] = None,
     sensor: SourceSensor = None,
     wavelength_unit: WavelengthUnit = None,

@@ -40,6 +40,13 @@ WavelengthUnit = Annotated[
     str | None,
     typer.Option(metavar="UNIT", help="The source's wavelength unit, if it is missing or wrong."),
 ]
+Quantity = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Declare what the values are, such as surface_reflectance."),
+]
+Units = Annotated[
+    str | None, typer.Option(metavar="UNIT", help="Declare their units, such as 1, % or x10000.")
+]
 SourceSensor = Annotated[
     str | None,
     typer.Option(metavar="NAME|FILE", help="The bands of a source file that lists none."),

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 import xarray as xr
 
+from bandwise.batch.declaring import require_plausible
 from bandwise.batch.job import Result
 from bandwise.cube.coords import spectral_dim
 from bandwise.cube.plan import valid_anywhere
 from bandwise.cube.quantities import declarations, quantity_of, units_of
-from bandwise.errors import BandwiseError, InputError
+from bandwise.errors import BandwiseError, InputError, UnitError
 from bandwise.html import html_report
 from bandwise.pipelines.steps import Declare, Step
 
@@ -104,11 +105,8 @@ def trace(steps: Sequence[Step], cube: xr.DataArray) -> tuple[Audit, Result]:
 
 
 def _require_plausible(declared: dict[int, xr.DataArray]) -> None:
-    """One declaration serves a whole archive, and may be wrong for some of its scenes."""
     for number, cube in declared.items():
-        from bandwise.contracts.values import value_findings
-
-        for finding in value_findings(cube):
-            if (finding.topic, finding.status) == ("values", "fail"):
-                advice = "Run this scene with its own declaration."
-                raise PipelineError([f"step {number} (declare): {finding.message} {advice}"])
+        try:
+            require_plausible(cube)
+        except UnitError as error:
+            raise PipelineError([fault(number, Declare.name, error)]) from None

@@ -10,6 +10,7 @@ import numpy as np
 import xarray as xr
 
 from bandwise.batch.convert import Conversion
+from bandwise.batch.declaring import require_possible
 from bandwise.batch.engine import run_batch
 from bandwise.batch.inputs import AnyPath, Inputs
 from bandwise.batch.job import Result
@@ -26,7 +27,7 @@ from bandwise.pipelines.audit import Audit, PipelineError, trace
 from bandwise.pipelines.function import Function, Meaning, meaning
 from bandwise.pipelines.reproject import Kernel, Reproject
 from bandwise.resampling.options import Options
-from bandwise.scales import BASE_RADIANCE, QUANTITIES, UNKNOWN, require_quantity, scale_of
+from bandwise.scales import BASE_RADIANCE, QUANTITIES, scale_of
 
 Functions = Mapping[str, Callable[..., Any]]
 
@@ -94,9 +95,7 @@ class Pipeline:
         text = None if units is None else unit_text(units)
         if quantity is None and text is None and product is None:
             raise InputError("Declare a quantity, its units, or a product.")
-        require_quantity(quantity or UNKNOWN)
-        if quantity and text and UNKNOWN not in (quantity, text):
-            scale_of(quantity, text)
+        require_possible(quantity, text)
         manifest = None if product is None else Path(product).absolute()
         return self._then(steps.Declare(quantity, text, manifest, by, overrule))
 
