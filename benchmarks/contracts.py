@@ -25,6 +25,9 @@ LAYOUTS = {
     "deflate tiles": {"compress": "deflate", "zlevel": 1, "tiled": True, "interleave": "band"},
 }
 MODEL = "dofa-enmap"
+# As a scene's own table: with the catalogue's name, the bands where detectors overlap are flagged.
+ENMAP = bw.sensor("enmap")
+BANDS = bw.Sensor.gaussian(ENMAP.centres_nm, ENMAP.fwhm_nm, unit="nm")
 
 
 def write_scene(path: Path, side: int, layout: dict) -> None:
@@ -38,9 +41,7 @@ def write_scene(path: Path, side: int, layout: dict) -> None:
 
 
 def opened(path: Path, **options):
-    return bw.open(path, sensor="enmap", **options).spectral.declare(
-        "surface_reflectance", "x10000"
-    )
+    return bw.open(path, sensor=BANDS, **options).spectral.declare("surface_reflectance", "x10000")
 
 
 def main() -> int:

@@ -132,34 +132,46 @@ def _moments(spectra: Floats, centres: Floats) -> Floats:
     Moments taken pair by pair would come from different spectra, and their disagreement is far
     larger than the differences between neighbouring bands that the weights depend on.
     """
-    lacking = np.isnan(spectra).sum(axis=1)
-    complete, filled = spectra[lacking == 0], spectra[(lacking > 0) & (lacking < centres.size)]
-    count, settled = len(complete) + len(filled), complete.T @ complete
-    known, patterns = np.nan_to_num(filled), _by_pattern(np.isnan(filled))
-    for holes, rows in patterns:
-        distance = np.where(holes, np.inf, np.abs(centres - centres[holes, None]))
-        filled[rows[:, None], holes] = filled[rows[:, None], distance.argmin(axis=1)]
-    moments: Floats = (settled + filled.T @ filled) / count
+    patterns = [(holes, rows) for holes, rows in _by_pattern(np.isnan(spectra)) if not holes.all()]
+    # Filling is linear, so a few rows with the same products stand for all those of a pattern.
+    parts = [_fewest_rows(np.where(holes, 0, spectra[rows])) for holes, rows in patterns]
+    known, count = np.concatenate(parts), sum(rows.size for _, rows in patterns)
+    filled, gaps, start = known.copy(), [], 0
+    for (holes, rows), part in zip(patterns, parts, strict=True):
+        own, start = np.arange(start, start + len(part)), start + len(part)
+        if holes.any():
+            distance = np.where(holes, np.inf, np.abs(centres - centres[holes, None]))
+            filled[own[:, None], holes] = part[:, distance.argmin(axis=1)]
+            gaps.append((np.flatnonzero(holes), own, rows.size))
+    moments: Floats = filled.T @ filled / count
     floor = _GAP_FILLING_NOISE**2 * (np.diagonal(moments).mean() or 1) * np.eye(centres.size)
-    batches = list(_in_batches(patterns))
-    for _ in range(_GAP_FILLING_ROUNDS if patterns else 0):
+    batches = list(_in_batches(gaps))
+    for _ in range(_GAP_FILLING_ROUNDS if gaps else 0):
         precision, unknown = np.linalg.inv(moments + floor), np.zeros(moments.size)
         pull = known @ precision
-        for gaps, rows, counts in batches:
-            pairs = gaps[:, :, None] * centres.size + gaps[:, None]
-            spread, cells = np.linalg.inv(precision.take(pairs)), (rows[:, :, None], gaps[:, None])
+        for bands, rows, counts in batches:
+            pairs = bands[:, :, None] * centres.size + bands[:, None]
+            spread, cells = np.linalg.inv(precision.take(pairs)), (rows[:, :, None], bands[:, None])
             filled[cells] = -pull[cells] @ spread
             np.add.at(unknown, pairs.ravel(), (counts[:, None, None] * spread).ravel())
-        moments = (settled + filled.T @ filled + unknown.reshape(moments.shape)) / count
+        moments = (filled.T @ filled + unknown.reshape(moments.shape)) / count
     return moments
 
 
-def _in_batches(patterns: list[tuple[Flags, Positions]]) -> Iterator[tuple[Positions, ...]]:
-    """Patterns of like size, stacked: their holes, their rows padded by repeats, and how many."""
+def _fewest_rows(spectra: Floats) -> Floats:
+    """Rows with the same sums of products, and at most twice as many as there are bands."""
+    if len(spectra) <= 2 * spectra.shape[1]:
+        return spectra
+    variances, axes = np.linalg.eigh(spectra.T @ spectra)
+    return np.asarray((axes * np.sqrt(variances.clip(0))).T)
+
+
+def _in_batches(gaps: list[tuple[Positions, Positions, int]]) -> Iterator[tuple[Positions, ...]]:
+    """Patterns of like size, stacked: their holes, their rows padded by repeats, their counts."""
     alike = defaultdict(list)
-    for holes, rows in patterns:
+    for holes, rows, count in gaps:
         padded = np.resize(rows, 2 ** (rows.size - 1).bit_length())
-        alike[holes.sum(), padded.size].append((np.flatnonzero(holes), padded, rows.size))
+        alike[holes.size, padded.size].append((holes, padded, count))
     for (width, _), group in alike.items():
         step = _CELLS_AT_ONCE // width**2 + 1
         for start in range(0, len(group), step):
