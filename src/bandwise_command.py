@@ -40,6 +40,8 @@ def main(arguments: list[str] | None = None) -> int:
         parser.print_help()
     else:
         if own_process:
+            # Helper processes import __main__ again, which a launcher script may not expect.
+            sys.modules["__main__"] = sys.modules[__name__]
             _load_quickly()
         from bandwise.cli import run_command
 

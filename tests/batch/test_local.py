@@ -64,3 +64,13 @@ def test_a_helper_ends_with_a_killed_command(inputs, tmp_path):
         run.kill()
         # The pipe closes when the last process that holds it has ended.
         assert run.communicate(timeout=100)[0] == b""
+
+
+def test_a_helper_does_not_run_the_launcher_again(inputs, tmp_path):
+    (launcher := tmp_path / "launcher").write_text(
+        "import bandwise_command, bandwise.batch.local as local\n"
+        "local.FEWEST_TO_SHARE = 1\nprint('launched')\nbandwise_command.main()"
+    )
+    flags = ["--to", "emit", "-o", tmp_path / "out", "-j", "2", "--dry-run"]
+    printed = subprocess.check_output([sys.executable, launcher, "convert", *inputs, *flags])
+    assert (printed.count(b"launched"), printed.splitlines()[-1]) == (1, b"6 planned.")
