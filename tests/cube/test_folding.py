@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bandwise.cube import mapping
+from bandwise.cube.quantities import rescale
 from tests.pipelines.scenes import reflectance
 from tests.synthetic import regular
 
@@ -22,7 +23,7 @@ def test_a_folded_scale_equals_a_second_pass_even_where_holes_are_repaired(seed,
     mean, std = random.uniform(5, 40, (2, len(TARGET)))
     plain = cube.spectral.resample(TARGET, min_coverage=0.8)
     scaled = plain.spectral.to("%").spectral.standardize(mean, std, clip=clip)
-    assert sum("rescale" in layer for layer in scaled.data.dask.layers) == (clip is not None)
+    assert not any("rescale" in layer for layer in scaled.data.dask.layers)
     # Computed together, so that one would show if the other changed a chunk of theirs.
     plain, scaled = dask.compute(plain, scaled)
     expected = (np.clip(plain.values.T * 100, *(clip or (None, np.inf))) - mean) / std
@@ -56,3 +57,11 @@ def test_nothing_is_kept_once_a_result_is_gone():
     reflectance().spectral.prepare("prithvi-eo-2")
     gc.collect()
     assert len(mapping._MAPPED) <= before
+
+
+@pytest.mark.parametrize("limits", [None, (-0.55, -0.1), (5, 6)])
+def test_a_scale_after_a_clip_keeps_the_clip(limits):
+    plain = reflectance().chunk(y=4).spectral.resample(TARGET)
+    twice = rescale(rescale(plain, 1, limits=(0.25, 0.3)), -2, limits=limits)
+    expected = np.clip(-2 * np.clip(plain.values, 0.25, 0.3), *(limits or (None, np.inf)))
+    np.testing.assert_allclose(twice, expected, rtol=1e-6)

@@ -37,7 +37,7 @@ def awkward_cube():
         name="my sensor",
     )
     cube = attach(plain_cube(), sensor)
-    cube[0, 0, :2] = [np.nan, -9999]
+    cube[0, 0, :2] = [np.nan, -9998]
     cube.attrs |= {"note": "a, {b}\n = c;  ü", "count": 3, "gain": 0.1, "odd/key": "", "on": True}
     return cube.rename("my cube").assign_coords(
         valid=("band", [True, True, False]),

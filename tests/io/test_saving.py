@@ -10,6 +10,7 @@ from affine import Affine
 from hypothesis import given
 from hypothesis import strategies as st
 
+import bandwise as bw
 from bandwise import BandwiseError, Sensor
 from bandwise.cube.coords import attach, sensor_of
 from bandwise.cube.stored import stored_behind
@@ -220,7 +221,7 @@ def test_scaled_integers(tmp_path, name, options):
     assert again.attrs == cube.attrs
 
 
-@pytest.mark.parametrize("value", [3.3, -3.2768, np.inf])
+@pytest.mark.parametrize("value", [3.3, -3.2768, 1e20])
 def test_scaled_integers_never_overflow(tmp_path, value):
     cube = plain_cube()
     cube[1, 1, 1] = value
@@ -276,3 +277,15 @@ def test_saving_through_a_cluster(tmp_path):
         for name in SCENES:
             source = save(open_cube(source, chunks={"y": 16}), tmp_path / name)
     xr.testing.assert_identical(open_cube(source).compute(), cube)
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+@pytest.mark.parametrize("fill", [-9999, -32768, 1e36, -1.23e34])
+def test_a_fill_that_nothing_declares_is_saved_as_missing(tmp_path, fill, lazy):
+    values = np.full((3, 2, 2), 0.25, "f4")
+    values[1, 0, 0] = fill
+    cube = xr.DataArray(values, dims=("band", "y", "x"))
+    cube = cube.spectral.attach(bw.Sensor.gaussian([500, 510, 520], 10, unit="nm"))
+    saved = bw.open((cube.chunk(y=1) if lazy else cube).spectral.save(tmp_path / "a.tif"))
+    np.testing.assert_array_equal(saved, np.where(values == 0.25, values, np.nan))
+    assert values[1, 0, 0] == np.float32(fill)

@@ -24,12 +24,16 @@ from bandwise.resampling.packing import Packing
 from bandwise.units import Floats
 
 
-def folded(data: da.Array, factor: Floats, offset: Floats) -> Data | None:
-    """``data`` rescaled by band within the step that makes it: a band map, or reading a file."""
+def folded(data: da.Array, terms: Floats) -> Data | None:
+    """``data`` rescaled by band within the step that makes it: a band map, or reading a file.
+
+    ``terms`` has rows for the factor and the offset of each band, and perhaps its two limits.
+    """
     if mapped := mapped_behind(data):
         cube, source = mapped
-        return map_bands(cube, _Rescaling(source, factor, offset)).data
-    if stored := stored_behind(data):
+        return map_bands(cube, _Rescaling(source, terms)).data
+    if len(terms) == 2 and (stored := stored_behind(data)):
+        factor, offset = terms
         scale, shift = stored.packing.coefficients(factor.size, np.float64)
         packing = Packing(factor * scale, factor * shift + offset, stored.packing.nodata)
         return replace(stored, packing=packing).lazy(data.chunks).data
@@ -62,15 +66,14 @@ class _Rescaling:
     """A ``MapSource``. A worker is sent the terms, and builds the map for itself."""
 
     source: MapSource
-    factor: Floats
-    offset: Floats
+    terms: Floats
 
     def __call__(self) -> BandMap:
         return self._map
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Rescaling, (self.source, self.factor, self.offset)
+        return _Rescaling, (self.source, self.terms)
 
     @cached_property
     def _map(self) -> BandMap:
-        return self.source().rescaled(self.factor, self.offset)
+        return self.source().rescaled(self.terms[0], self.terms[1], self.terms[2:])

@@ -71,6 +71,11 @@ def load_in_place(array: Any, painting: Painting) -> None:
     array.__array__ = array.to_numpy = partial(_as_numpy, proxy(array))
 
 
+def loads_in_place(data: object) -> bool:
+    """Whether this is a file's array or a band map's result, with nothing done to it since."""
+    return _PAINTINGS.of(data) is not None
+
+
 def speed_up_loading() -> None:
     """Wrap ``DataArray.load``, which has no hook. Other arrays pass through untouched."""
     load = xr.DataArray.load

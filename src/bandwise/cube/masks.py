@@ -36,7 +36,7 @@ def mask(
     for name, new in keep.items():
         earlier = mask_of(cube, name)
         keep[name] = new if earlier is None else earlier & new
-    masked = physical(with_coords(cube, keep))
+    masked = physical(with_coords(cube, keep), search=False)
     if isinstance(cube.data, pint.Quantity):
         del masked.attrs["units"]
     return masked.copy(deep=False, data=with_unit_of(cube, masked.data))

@@ -196,8 +196,7 @@ def rescale(
         data = magnitude(array)
         if not isinstance(data, da.Array):
             return array.copy(deep=False, data=on_block(data, threads=thread_count()))
-        plain = limits is None and PACKING_ATTRS.isdisjoint(array.attrs)
-        if plain and (within := folded(data, terms[0], terms[1])) is not None:
+        if PACKING_ATTRS.isdisjoint(array.attrs) and (within := folded(data, terms)) is not None:
             return array.copy(deep=False, data=within)
         meta = np.empty((0,) * data.ndim, physical_dtype(data.dtype))
         return array.copy(deep=False, data=da.map_blocks(on_block, data, meta=meta))
@@ -222,8 +221,8 @@ def _rescale_block(
 ) -> NDArray[Any]:
     if block_info is not None:
         terms = terms[:, slice(*block_info[0]["array-location"][axis])]
-    packing, limits = Packing(terms[0], terms[1], nodata), terms[2:] if len(terms) > 2 else None
-    return decode(block, axis, packing, limits=limits, threads=threads)
+    packing = Packing(terms[0], terms[1], nodata)
+    return decode(block, axis, packing, limits=terms[2:], threads=threads)
 
 
 def _per_band(cube: xr.DataArray, given: ArrayLike, name: str) -> Floats:

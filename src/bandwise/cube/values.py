@@ -11,10 +11,10 @@ import xarray as xr
 
 from bandwise.cube.coords import mask_of, spectral_dim
 from bandwise.cube.lineage import Lineage
-from bandwise.cube.loading import thread_count
+from bandwise.cube.loading import loads_in_place, thread_count
 from bandwise.errors import InputError
 from bandwise.resampling.decode import decode
-from bandwise.resampling.packing import Packing, physical_dtype
+from bandwise.resampling.packing import HUGE, UNDECLARED_NODATA, Packing, physical_dtype
 
 # A NumPy or dask array.
 Data = Any
@@ -68,18 +68,22 @@ def leftover_packing(cube: xr.DataArray) -> Packing:
     return Packing(scale, offset, nodata)
 
 
-def physical(cube: xr.DataArray, *, masked: bool = True) -> xr.DataArray:
+def physical(cube: xr.DataArray, *, masked: bool = True, search: bool = True) -> xr.DataArray:
     """The cube as plain floats that need no attrs to be understood. Lazy if the cube is.
 
-    A pint unit moves to ``attrs["units"]``. With ``masked``, NaN goes under both masks.
+    A pint unit moves to ``attrs["units"]``. With ``masked``, NaN goes under both masks. Without
+    ``search``, floats that declare no nodata keep any undeclared one, such as -9999.
     """
     data = given = magnitude(cube)
-    packing = leftover_packing(cube)
-    dtype = physical_dtype(data.dtype)
+    packing, dtype = leftover_packing(cube), physical_dtype(data.dtype)
     if data.dtype != dtype or not PACKING_ATTRS.isdisjoint(cube.attrs):
         unpack = partial(decode, axis=cube.get_axis_num(spectral_dim(cube)), packing=packing)
         lazy = isinstance(data, da.Array)
         data = _blockwise(unpack, dtype, data) if lazy else unpack(data, threads=thread_count())
+    elif not isinstance(data, da.Array):
+        data = _without_undeclared_nodata(data) if search else data
+    elif search and not _is_decoded(data):
+        data = _blockwise(_without_undeclared_nodata, dtype, data)
     for mask in (mask_of(cube, "valid"), mask_of(cube, "pixel_valid")) if masked else ():
         if mask is not None:
             data = hide(data, aligned(mask, cube.dims), in_place=data is not given)
@@ -89,6 +93,18 @@ def physical(cube: xr.DataArray, *, masked: bool = True) -> xr.DataArray:
     if isinstance(cube.data, pint.Quantity):
         result.attrs["units"] = f"{cube.data.units:~}" or "1"
     return result
+
+
+def _without_undeclared_nodata(values: Data) -> Data:
+    """The same array, unless its extremes show that it needs decoding."""
+    low, high = (extreme.reduce(values, None, initial=0) for extreme in (np.fmin, np.fmax))
+    return decode(values, 0, Packing()) if low <= max(UNDECLARED_NODATA) or high > HUGE else values
+
+
+def _is_decoded(data: Data) -> bool:
+    """Whether the kernel made this lazy array, so that searching it would find nothing."""
+    hidden = hidden_behind(data)
+    return _is_decoded(hidden[0]) if hidden else loads_in_place(data)
 
 
 def float_encoding(cube: xr.DataArray) -> dict[str, Any]:

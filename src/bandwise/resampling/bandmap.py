@@ -27,6 +27,7 @@ class Program(NamedTuple):
     A target's entries are its essential bands, then its other watched ones, then its other usable
     ones; ``counts`` has the three running totals. The random ``codes`` of the missing entries add
     up to the key of a pattern of holes. ``needed`` lists every source band that may be read.
+    ``limits`` are a row of lows and a row of highs for the targets, or no rows.
     """
 
     needed: Positions
@@ -35,6 +36,7 @@ class Program(NamedTuple):
     codes: NDArray[np.uint64]
     weights: NDArray[Any]
     constants: NDArray[Any]
+    limits: NDArray[Any]
 
 
 class Repairs(NamedTuple):
@@ -77,22 +79,26 @@ class BandMap:
             codes=np.random.default_rng(0).integers(1, 2**64, bands.shape, dtype=np.uint64),
             weights=self._as_entries(weights),
             constants=constants,
+            limits=np.empty((0, self.size)),
         )
         self._no_repairs = Repairs(np.empty(0, np.uint64), np.empty(0), weights[:0].copy())
         self._repairs = self._no_repairs
 
-    def rescaled(self, factor: Floats, offset: Floats) -> "BandMap":
-        """The map whose targets are ``factor * target + offset``."""
+    def rescaled(self, factor: Floats, offset: Floats, limits: Floats) -> "BandMap":
+        """The map whose targets are ``factor * target + offset``, within any ``limits``."""
 
         def solve(targets: Positions, present: Flags) -> tuple[Floats, Floats]:
             weights, constants = self._solve(targets, present)
             return weights * factor[targets, None], constants * factor[targets] + offset[targets]
 
+        if len(earlier := np.sort(self._program.limits * factor + offset, axis=0)):
+            limits = np.clip(earlier, *limits) if len(limits) else earlier
         other = copy(self)
         other._solve, other._repairs = solve, self._no_repairs
         other._program = self._program._replace(
             weights=self._program.weights * factor[:, None],
             constants=self._program.constants * factor + offset,
+            limits=limits,
         )
         return other
 
@@ -153,6 +159,7 @@ class BandMap:
         program = program._replace(
             weights=(weights * scale).astype(out.dtype),
             constants=(constants + (weights * offset).sum(axis=1)).astype(out.dtype),
+            limits=program.limits.astype(out.dtype),
         )
         width = weights.shape[1]
         room = min(max(_UNSOLVED_CELLS // width, 1), out.size)

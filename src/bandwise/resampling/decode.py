@@ -17,7 +17,7 @@ def decode(
     packing: Packing,
     out: NDArray[Any] | None = None,
     *,
-    limits: Any = None,
+    limits: Any = (),
     threads: int = 1,
 ) -> NDArray[Any]:
     """Floats in the memory order of ``stored``, NaN where missing. Bands run along ``axis``.
@@ -30,7 +30,7 @@ def decode(
         return out
     terms = np.empty((4, stored.shape[axis]), out.dtype)
     terms[:2] = packing.coefficients(stored.shape[axis], stored.dtype)
-    terms[2:] = [[-np.inf], [np.inf]] if limits is None else limits
+    terms[2:] = limits if len(limits) else [[-np.inf], [np.inf]]
     terms = terms[:, :1].copy() if (terms == terms[:, :1]).all() else terms
     scales = np.broadcast_to(terms[0].reshape(-1, *[1] * (stored.ndim - 1 - axis)), out.shape)
     outermost = int(np.argmax(np.abs(out.strides) * np.greater(out.shape, 1)))

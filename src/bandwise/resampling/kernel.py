@@ -61,11 +61,16 @@ def _fetch(
 
 
 @helper
-def _physical(stored: Any, nodata: Any, terms: tuple[Any, Any, Any, Any]) -> Any:
-    scale, offset, low, high = terms
-    value = offset + scale * as_number(stored, nodata)
+def _clipped(value: Any, low: Any, high: Any) -> Any:
+    """NaN stays NaN."""
     value = low if value < low else value
     return high if value > high else value
+
+
+@helper
+def _physical(stored: Any, nodata: Any, terms: tuple[Any, Any, Any, Any]) -> Any:
+    scale, offset, low, high = terms
+    return _clipped(offset + scale * as_number(stored, nodata), low, high)
 
 
 @inner_loop
@@ -179,7 +184,7 @@ def apply_tiles(
     out: Array,
     out_strides: Strides,
     keep: Array,
-    program: tuple[Array, Array, Array, Array, Array, Array],
+    program: tuple[Array, Array, Array, Array, Array, Array, Array],
     repairs: tuple[Array, Array, Array],
     unsolved: tuple[Array, Array, Array],
 ) -> tuple[int, int]:
@@ -189,7 +194,7 @@ def apply_tiles(
     A pattern of holes that ``repairs`` lacks is put in ``unsolved`` (key, target, present), and its
     tile moves to the front of ``tiles``. Returns how many tiles are left, and how many patterns.
     """
-    needed, counts, bands, codes, weights, constants = program
+    needed, counts, bands, codes, weights, constants, limits = program
     known_keys, known_constants, known_weights = repairs
     new_keys, new_targets, new_present = unsolved
     core = np.empty(staged.shape[1], out.dtype)
@@ -257,6 +262,11 @@ def apply_tiles(
                         scale, offset = coefficients[0, its_bands[k]], coefficients[1, its_bands[k]]
                         repaired += known_weights[entry, k] * (offset + scale * numbers[k])
                 total[i] = repaired
+
+            if len(limits):
+                low, high = limits[0, target], limits[1, target]
+                for i in range(size):
+                    total[i] = _clipped(total[i], low, high)
 
         if not complete:
             tiles[left, 0], tiles[left, 1], tiles[left, 2] = row, column, size
