@@ -5,11 +5,12 @@ import xarray as xr
 from affine import Affine
 
 import bandwise as bw
+from bandwise.cube.folding import as_lazy
 from bandwise.cube.ortho import orthorectify
 from bandwise.pipelines import Pipeline, reproject
 from tests.io.missions.products import emit
 from tests.pipelines.scenes import UTM, counted, placed, ramp, reflectance
-from tests.synthetic import regular
+from tests.synthetic import cube_of, regular
 
 METHODS = ["nearest", "bilinear", "cubic", "average"]
 TURNED = Affine(24, 18, 300_000, 18, -24, 5_800_020)
@@ -114,3 +115,11 @@ def test_longitudes_past_180_are_found():
 def test_a_resolution_in_the_wrong_unit_is_a_fault(crs, resolution):
     audit = Pipeline().reproject(crs, resolution=resolution).audit(placed(reflectance()))
     assert "can't be meant" in audit.faults[0]
+
+
+def test_tiles_hold_whole_tiles_of_a_file(monkeypatch):
+    """Otherwise a writer cuts them anew, and memory grows with the scene."""
+    monkeypatch.undo()
+    scene = cube_of(np.broadcast_to(np.float32(0), (13, 2000, 2000)), regular(500, 620))
+    chunks = Pipeline().reproject(4326)(as_lazy(placed(scene))).chunksizes
+    assert {size % 256 for dim in "yx" for size in chunks[dim][:-1]} == {0}

@@ -184,7 +184,9 @@ class _Warp:
 
     @cached_property
     def _tiles(self) -> list[list[tuple[Window, Window | None]]]:
-        side = max(8, int(math.sqrt(_TILE_BYTES / self.pixel_bytes) / max(1, *self._steps)))
+        most = math.sqrt(_TILE_BYTES / self.pixel_bytes) / max(1, *self._steps)
+        # A file's tiles then fit in these. Cutting them anew would hold many in memory at once.
+        side = 2 ** max(3, int(math.log2(most)))
         rows, columns = (
             [slice(start, min(start + side, size)) for start in range(0, size, side)]
             for size in self.target_shape
