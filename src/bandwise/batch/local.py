@@ -60,6 +60,7 @@ def _with_helpers(tasks: dict[int, Task], helpers: int) -> Outcomes:
     running: dict[Future[Outcome], int] = {}
     context = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(helpers, context, _start_helper, (work,)) as pool:
+        _start_deaf_to_interrupts(pool, helpers)
         while waiting or running:
             while waiting and len(running) < _QUEUED_PER_HELPER * helpers:
                 at = waiting.popleft()
@@ -71,10 +72,19 @@ def _with_helpers(tasks: dict[int, Task], helpers: int) -> Outcomes:
                 yield running.pop(future), future.result()
 
 
+def _start_deaf_to_interrupts(pool: ProcessPoolExecutor, helpers: int) -> None:
+    """Ctrl+C reaches every process, but only this one ends the run. They inherit the setting."""
+    usual = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        for _ in range(helpers):
+            pool.submit(os.getpid)
+    finally:
+        signal.signal(signal.SIGINT, usual)
+
+
 def _start_helper(work: Work) -> None:
     global _work
     _work = work
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends the run
     warnings.simplefilter("ignore", BandwiseWarning)  # the outcomes say the same
     dask.config.set(scheduler=threaded.get, num_workers=1)
     threading.Thread(target=_end_with_parent, daemon=True).start()
