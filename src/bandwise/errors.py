@@ -37,12 +37,16 @@ class BandwiseWarning(UserWarning):
     """Part of a result is unavailable or is an estimate."""
 
 
-def warn(message: str) -> None:
+class UnusedInputWarning(BandwiseWarning):
+    """An argument or a sidecar file was not used, which no result shows."""
+
+
+def warn(message: str, kind: type[BandwiseWarning] = BandwiseWarning) -> None:
     """Issue a ``BandwiseWarning`` that points to the user's own line."""
     package = str(Path(__file__).parent)
     files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(inspect.currentframe()))
     inside = sum(1 for _ in takewhile(lambda file: file.startswith(package), files))
-    warnings.warn(message, BandwiseWarning, stacklevel=inside + 1)
+    warnings.warn(message, kind, stacklevel=inside + 1)
 
 
 @contextmanager

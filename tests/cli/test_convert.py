@@ -156,3 +156,9 @@ def test_declared_units_reach_the_output_of_each_scene_that_they_fit(convert, tm
     np.testing.assert_allclose(bw.open(a["output"]).spectral.to("1"), expected(), 1e-5)
     assert "would fit a fraction" in b["error"]
     assert "units is 1" in c["error"]
+
+
+def test_a_sensor_that_is_not_used_is_reported(convert):
+    done = convert(bw.sample(), "--sensor", "enmap")
+    assert done.status == 0
+    assert "warning: scene.tif states its own bands" in done.err and "--sensor is not" in done.err

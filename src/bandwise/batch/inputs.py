@@ -17,12 +17,12 @@ from bandwise.batch.members import (
     is_product,
     is_scene,
     is_side_file,
-    is_table,
     main_file,
     members,
 )
 from bandwise.errors import InputError
 from bandwise.io.files import Location, locate
+from bandwise.io.recognising import is_table
 
 AnyPath = str | os.PathLike[str]
 Inputs = AnyPath | Iterable[AnyPath]

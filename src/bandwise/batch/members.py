@@ -7,16 +7,15 @@ from pathlib import Path
 from bandwise.io import envi, missions
 from bandwise.io.envi_header import header_beside
 from bandwise.io.files import first_file, is_zarr, name_of
-from bandwise.io.recognising import TABLE_SUFFIXES
+from bandwise.io.recognising import SCENE_SUFFIXES, TABLE_SUFFIXES, is_table
 
-_SCENE_SUFFIXES = {".tif", ".tiff", ".nc", ".nc4", ".h5", ".he5", ".hdr", ".zarr"}
 # Unlike other tables, these are never notes about a scene.
 _INSTRUMENT_SUFFIXES = {".sed", ".sig"}
 _SIDE_SUFFIXES = {
     *(".xml", ".json", ".ovr", ".msk", ".aux", ".tfw", ".prj", ".sta", ".enp", ".qml"),
     *(".png", ".jpg", ".jpeg", ".kml", ".kmz", ".pdf", ".md", ".html", ".log", ".md5", ".sha256"),
 }
-_KNOWN_SUFFIXES = {*_SCENE_SUFFIXES, *envi.BINARY_SUFFIXES, *TABLE_SUFFIXES}
+_KNOWN_SUFFIXES = {*SCENE_SUFFIXES, *envi.BINARY_SUFFIXES, *TABLE_SUFFIXES}
 _WORLD_FILES = (".tfw", ".tifw", ".tiffw", ".wld")
 _USGS_LIBRARY = re.compile(r"s(plib)?\d\d[a-z0-9]*(?=_)", re.IGNORECASE)
 
@@ -28,7 +27,7 @@ def stem_of(location: Path | str) -> str:
 
 
 def has_scene_suffix(location: Path | str) -> bool:
-    return Path(name_of(location)).suffix.lower() in _SCENE_SUFFIXES
+    return Path(name_of(location)).suffix.lower() in SCENE_SUFFIXES
 
 
 def is_product(folder: Path) -> bool:
@@ -39,7 +38,7 @@ def is_product(folder: Path) -> bool:
 def is_scene(path: Path) -> bool:
     """Whether something found in a folder is a scene, or leads to one."""
     suffix = path.suffix.lower()
-    if suffix in _SCENE_SUFFIXES or suffix in envi.BINARY_SUFFIXES[1:] or path.is_dir():
+    if suffix in SCENE_SUFFIXES or suffix in envi.BINARY_SUFFIXES[1:] or path.is_dir():
         return True
     if missions.is_product(path):
         return True
@@ -49,10 +48,6 @@ def is_scene(path: Path) -> bool:
 def is_instrument_file(path: Path) -> bool:
     """Whether this is a field spectrometer's own file."""
     return path.suffix.lower() in _INSTRUMENT_SUFFIXES
-
-
-def is_table(path: Path) -> bool:
-    return path.suffix.lower() in TABLE_SUFFIXES
 
 
 def is_side_file(path: Path) -> bool:

@@ -1,6 +1,5 @@
 """Manifests of any kind: reading one, its JSON Schema, and the files that it vouches for."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -14,7 +13,7 @@ from bandwise.catalogue.product_manifest import ProductManifest
 from bandwise.catalogue.sensor_manifest import SensorManifest
 from bandwise.catalogue.signal import File
 from bandwise.catalogue.yaml_file import read_yaml
-from bandwise.errors import FileError, InputError, listing
+from bandwise.errors import FileError, listing
 from bandwise.scales import UNKNOWN
 
 KINDS: dict[str, type[Manifest]] = {
@@ -39,14 +38,6 @@ class Checksum:
         if not self.entry.recorded:
             return "not recorded"
         return "ok" if self.actual.startswith(self.entry.recorded) else "changed"
-
-
-def schema(kind: str) -> str:
-    """The JSON Schema of a kind of manifest."""
-    if kind not in KINDS:
-        raise InputError(f"There is no kind of manifest {kind!r}. Choose from {listing(KINDS)}.")
-    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    return json.dumps(dialect | KINDS[kind].model_json_schema(), indent=2) + "\n"
 
 
 def kind_of(path: Path) -> str:

@@ -7,7 +7,7 @@ import typer.main
 
 from bandwise.cli.options import in_flags
 from bandwise.cli.output import complain
-from bandwise.errors import BandwiseError, BandwiseWarning
+from bandwise.errors import BandwiseError, BandwiseWarning, UnusedInputWarning
 
 
 def run_command(name: str, arguments: list[str]) -> int:
@@ -17,6 +17,10 @@ def run_command(name: str, arguments: list[str]) -> int:
         with warnings.catch_warnings():
             # The commands' tables say the same, band by band.
             warnings.simplefilter("ignore", BandwiseWarning)
+            warnings.simplefilter("default", UnusedInputWarning)
+            warnings.showwarning = lambda text, *_: complain(
+                in_flags(str(text), command), "warning"
+            )
             command(arguments, prog_name=f"bandwise {name}")
     except SystemExit as stop:
         return int(stop.code or 0)

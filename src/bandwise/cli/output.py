@@ -39,9 +39,9 @@ def say(text: object = "") -> None:
     print(printable(text), flush=True)
 
 
-def complain(text: object) -> None:
-    """Print an error to standard error."""
-    print(f"error: {printable(text)}", file=sys.stderr)
+def complain(text: object, kind: str = "error") -> None:
+    """Print to standard error."""
+    print(f"{kind}: {printable(text)}", file=sys.stderr)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

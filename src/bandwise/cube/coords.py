@@ -158,6 +158,13 @@ def with_coords(cube: xr.DataArray, added: Mapping[str, xr.Variable]) -> xr.Data
     return xr.DataArray(values, {**coords, **added}, name=cube.name, indexes=indexes, fastpath=True)
 
 
+def with_data(cube: xr.DataArray, data: Any) -> xr.DataArray:
+    """``cube.copy(deep=False, data=data)``, without its costly rebuilding of each index."""
+    copy = with_coords(cube, {})
+    copy.data = data
+    return copy
+
+
 def named_after(attrs: dict[Any, Any], sensor: Sensor) -> dict[Any, Any]:
     """A copy of ``attrs`` that names this sensor, or none if it has no name."""
     others = {key: value for key, value in attrs.items() if key != "sensor"}

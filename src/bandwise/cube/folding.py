@@ -15,6 +15,7 @@ import xarray as xr
 from dask.core import flatten
 from dask.local import get_sync
 
+from bandwise.cube.coords import with_data
 from bandwise.cube.loading import as_dask
 from bandwise.cube.mapping import MapSource, map_bands, mapped_behind
 from bandwise.cube.stored import stored_behind
@@ -45,7 +46,7 @@ def as_lazy(cube: xr.DataArray) -> xr.DataArray:
     data = magnitude(cube)
     if isinstance(data, da.Array):
         return cube
-    return cube.copy(deep=False, data=with_unit_of(cube, as_dask(data)))
+    return with_data(cube, with_unit_of(cube, as_dask(data)))
 
 
 def in_one_pass(cube: xr.DataArray, steps: Callable[[xr.DataArray], xr.DataArray]) -> xr.DataArray:
@@ -58,7 +59,7 @@ def in_one_pass(cube: xr.DataArray, steps: Callable[[xr.DataArray], xr.DataArray
         return result.compute(scheduler="threads")
     # compute would end by copying the only chunk.
     (values,) = get_sync(dict(data.dask), list(flatten(data.__dask_keys__())))
-    return result.copy(deep=False, data=with_unit_of(result, values)).load(scheduler="threads")
+    return with_data(result, with_unit_of(result, values)).load(scheduler="threads")
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from bandwise.cube.coords import BAND, mask_of, spectral_dim
+from bandwise.cube.coords import BAND, mask_of, spectral_dim, with_data
 from bandwise.cube.lineage import Lineage
 from bandwise.cube.loading import Canvas, as_dask, load_in_place, thread_count
 from bandwise.cube.store import Window
@@ -65,7 +65,7 @@ def map_bands(cube: xr.DataArray, source: MapSource) -> xr.Variable:
     else:
         result = _from_dask(data, axis, packing, keep, source)
 
-    as_it_is_now = cube.copy(deep=False, data=magnitude(cube).copy())
+    as_it_is_now = with_data(cube, magnitude(cube).copy())
     if pixel_valid is not None:
         as_it_is_now.coords.variables["pixel_valid"].data = pixel_valid.data
     _MAPPED.remember(result, (as_it_is_now, source))

@@ -14,14 +14,23 @@ from bandwise.resampling.windows import ROUNDING_NM
 from bandwise.units import WAVELENGTH_RANGE_NM, Floats, to_nm
 
 
-def mask(
+def mask(cube: xr.DataArray, **which: Any) -> xr.DataArray:
+    """Flag ids, wavelength ranges or pixels as invalid, and put NaN in their values."""
+    masked = physical(flag(cube, **which), search=False)
+    if not isinstance(cube.data, pint.Quantity):
+        return masked
+    del masked.attrs["units"]
+    return masked.copy(deep=False, data=with_unit_of(cube, masked.data))
+
+
+def flag(
     cube: xr.DataArray,
     *,
     bands: str | Iterable[str] | None = None,
     wavelengths: Any = None,
     pixels: Any = None,
 ) -> xr.DataArray:
-    """Flag ids, wavelength ranges or pixels as invalid, and put NaN in their values."""
+    """Only the masks of :func:`mask`, which is all that resampling needs."""
     sensor, dim = sensor_of(cube), spectral_dim(cube)
     flagged = np.zeros(len(sensor), dtype=bool)
     if bands is not None:
@@ -36,10 +45,7 @@ def mask(
     for name, new in keep.items():
         earlier = mask_of(cube, name)
         keep[name] = new if earlier is None else earlier & new
-    masked = physical(with_coords(cube, keep), search=False)
-    if isinstance(cube.data, pint.Quantity):
-        del masked.attrs["units"]
-    return masked.copy(deep=False, data=with_unit_of(cube, masked.data))
+    return with_coords(cube, keep)
 
 
 def _ranges_nm(wavelengths: Any, unit: str) -> Floats:

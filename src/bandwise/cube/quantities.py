@@ -12,7 +12,7 @@ import pint
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
-from bandwise.cube.coords import sensor_of, spectral_dim, with_coords
+from bandwise.cube.coords import sensor_of, spectral_dim, with_coords, with_data
 from bandwise.cube.folding import folded
 from bandwise.cube.loading import thread_count
 from bandwise.cube.plan import valid_anywhere
@@ -197,7 +197,7 @@ def rescale(
         if not isinstance(data, da.Array):
             return array.copy(deep=False, data=on_block(data, threads=thread_count()))
         if PACKING_ATTRS.isdisjoint(array.attrs) and (within := folded(data, terms)) is not None:
-            return array.copy(deep=False, data=within)
+            return with_data(array, within)
         meta = np.empty((0,) * data.ndim, physical_dtype(data.dtype))
         return array.copy(deep=False, data=da.map_blocks(on_block, data, meta=meta))
 

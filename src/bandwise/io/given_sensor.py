@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from bandwise.catalogue import sensors as catalogue
-from bandwise.errors import InputError, listing, warn
+from bandwise.errors import InputError, UnusedInputWarning, listing, warn
 from bandwise.io.bands import SAME_CENTRE_NM, Bands
 from bandwise.resampling.detectors import detectors_by_spacing
 from bandwise.sensors import Sensor, Table, numbered_ids
@@ -49,7 +49,8 @@ def with_given(found: Bands, given: Bands | None, file: str) -> Bands:
     if places is None:
         warn(
             f"{file} states its own bands ({own}), which differ from {given.sensor}, so sensor= is "
-            "not used. To replace them, call .spectral.attach(sensor)."
+            "not used. To replace them, call .spectral.attach(sensor).",
+            UnusedInputWarning,
         )
         return found
     valid = found.valid

@@ -151,12 +151,22 @@ def _stream_here(array: da.Array, store: Write, *, parallel: bool) -> None:
         for key, window in zip(flatten(keys), slices_from_chunks(array.chunks), strict=True)
         if all(part.stop > part.start for part in window)
     }
+    # A chain through the writes makes dask go row by row. Left to itself, it may start all over
+    # the scene, and hold every chunk that neighbouring ones share.
+    last = None
+    for number, write in enumerate(writes):
+        graph[f"written-{array.name}", number] = (_nothing, last, write)
+        last = f"written-{array.name}", number
     if not parallel or len(writes) == 1:
-        local.get_sync(graph | writes, list(writes))
+        local.get_sync(graph | writes, last)
         return
     # Leaving the pool waits for its threads: after a failure, none is still writing.
     with ThreadPoolExecutor(thread_count()) as pool:
-        threaded.get(graph | writes, list(writes), pool=pool)
+        threaded.get(graph | writes, last, pool=pool)
+
+
+def _nothing(*_: object) -> None:
+    pass
 
 
 def _stream_from_elsewhere(array: da.Array, store: Write) -> None:

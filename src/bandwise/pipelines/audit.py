@@ -14,7 +14,7 @@ from bandwise.cube.plan import valid_anywhere
 from bandwise.cube.quantities import declarations, quantity_of, units_of
 from bandwise.errors import BandwiseError, InputError, UnitError
 from bandwise.html import html_report
-from bandwise.pipelines.steps import Declare, Step
+from bandwise.pipelines.steps import Declare, Step, streamlined
 
 _HEADER = ("", "step", "quantity", "units", "bands", "valid")
 
@@ -84,7 +84,7 @@ def trace(steps: Sequence[Step], cube: xr.DataArray) -> tuple[Audit, Result]:
     stages, faults = [Stage.of("input", cube)], []
     reasons: Mapping[str, str] = {}
     declared: dict[int, xr.DataArray] = {}
-    for number, step in enumerate(steps, 1):
+    for number, step in enumerate(streamlined(steps), 1):
         before = quantity_of(cube), units_of(cube)
         try:
             cube, explained = step.apply(cube)

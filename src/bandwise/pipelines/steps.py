@@ -1,9 +1,10 @@
 """The steps of a pipeline. Each takes a lazy cube, and raises from its metadata alone."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
+from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import dask.array as da
 import numpy as np
@@ -54,6 +55,7 @@ class Mask(Step):
     wavelengths: Any
     pixels: Any
     quality: tuple[str, ...] | None
+    _apply: ClassVar[Any] = staticmethod(masks.mask)
 
     def apply(self, cube: xr.DataArray) -> Applied:
         masked = str(cube.attrs.get("quality_layers", "")).split(", ")
@@ -63,7 +65,13 @@ class Mask(Step):
                 f"bw.open(path, quality={list(self.quality)}), or give its file to .run."
             )
         flags = {"bands": self.bands, "wavelengths": self.wavelengths, "pixels": self.pixels}
-        return masks.mask(cube, **flags), {}
+        return self._apply(cube, **flags), {}
+
+
+class _Flag(Mask):
+    """A mask that leaves the values alone."""
+
+    _apply = staticmethod(masks.flag)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +86,7 @@ class Select(Step):
         chosen = np.array(sensor.positions(sensor.ids if self.bands is None else self.bands), int)
         if self.wavelengths is not None:
             unflagged = cube.drop_vars("valid", errors="ignore")
-            outside = valid_anywhere(masks.mask(unflagged, wavelengths=self.wavelengths))
+            outside = valid_anywhere(masks.flag(unflagged, wavelengths=self.wavelengths))
             chosen = chosen[~outside[chosen]]
         if self.valid:
             chosen = chosen[valid_anywhere(cube)[chosen]]
@@ -212,6 +220,13 @@ class Prepare(Step):
         if self.checkpoint.statistics() is None:
             return bands.assign_attrs(quantity=wanted.quantity, units=wanted.units)
         return bands.assign_attrs(quantity="standardized", units="1")
+
+
+def streamlined(chain: Sequence[Step]) -> Iterator[Step]:
+    """Resampling applies a cube's masks in its own pass, so a mask before it need not."""
+    for step, after in pairwise((*chain, None)):
+        spared = isinstance(step, Mask) and type(after) in (Resample, Prepare)
+        yield _Flag(**vars(step)) if spared else cast(Step, step)
 
 
 def _resampling_settings(conversion: Conversion) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import xarray as xr
 
-from bandwise.errors import BandwiseError, FileError, listing, warn
+from bandwise.errors import BandwiseError, FileError, UnusedInputWarning, listing, warn
 from bandwise.io.files import first_file
 from bandwise.io.text.across import attribute
 from bandwise.io.text.csv_in import is_ours
@@ -28,7 +28,7 @@ def labels_beside(header: Path, names: list[str]) -> dict[Hashable, xr.Variable]
         columns = {name: at for at, name in enumerate(table.names) if name and at != key}
         return per_spectrum({name: attribute(table, at) for name, at in columns.items()})
     except BandwiseError as error:
-        warn(f"The labels in {path.name} are not attached. {error}")
+        warn(f"The labels in {path.name} are not attached. {error}", UnusedInputWarning)
         return {}
 
 
