@@ -153,7 +153,7 @@ def _stream_here(array: da.Array, store: Write, *, parallel: bool) -> None:
     }
     # A chain through the writes makes dask go row by row. Left to itself, it may start all over
     # the scene, and hold every chunk that neighbouring ones share.
-    last = None
+    last: Any = None
     for number, write in enumerate(writes):
         graph[f"written-{array.name}", number] = (_nothing, last, write)
         last = f"written-{array.name}", number
