@@ -36,7 +36,6 @@ from bandwise.resampling.packing import Packing, physical_dtype
 
 CHUNK_BYTES = 64 * 2**20
 MAX_CHUNK_BYTES = 300 * 2**20
-_PAINTED_BYTES = 24 * 2**20
 
 Chunks = str | int | Mapping[str, Any] | tuple[Any, ...] | None
 
@@ -87,7 +86,7 @@ class StoredPixels:
         order = [self.store.dims.index(dim) for dim in file_order(self.store)]
         if order[0] == self.axis and self.store.blocks[self.axis] < self.blank.size:
             # Chunks would cut across the file's bands, and so across the canvas.
-            sizes = _grown(self.store, list(self.store.blocks), order, _PAINTED_BYTES)
+            sizes = _grown(self.store, list(self.store.blocks), order)
             chunks = normalize_chunks(sizes, self.shape)
         paint = delayed(lambda window: self._decode(window, canvas, window), traverse=False)
         return [paint(window) for window in slices_from_chunks(chunks)]
@@ -147,13 +146,13 @@ def block_aligned_chunks(store: Store) -> tuple[int, ...]:
         # Past this size it is better to decompress a block again than to run out of memory.
         pieces = math.ceil(math.prod(sizes) * itemsize / MAX_CHUNK_BYTES)
         sizes[axis] = math.ceil(sizes[axis] / pieces)
-    return _grown(store, sizes, others, CHUNK_BYTES)
+    return _grown(store, sizes, others)
 
 
-def _grown(store: Store, sizes: list[int], axes: list[int], budget: int) -> tuple[int, ...]:
-    """Multiples of these sizes, along the last of ``axes`` first, within so many bytes."""
+def _grown(store: Store, sizes: list[int], axes: list[int]) -> tuple[int, ...]:
+    """Multiples of these sizes, along the last of ``axes`` first, up to a chunk's bytes."""
     for axis in reversed(axes):
-        room = budget // (math.prod(sizes) * physical_dtype(store.dtype).itemsize)
+        room = CHUNK_BYTES // (math.prod(sizes) * physical_dtype(store.dtype).itemsize)
         sizes[axis] = min(store.shape[axis], sizes[axis] * max(room, 1))
     return tuple(sizes)
 

@@ -92,8 +92,16 @@ def _read_with_xarray(location: Location, **options: Any) -> Scene:
         reading(location, ValueError, TypeError, KeyError, IndexError),
         xr.open_dataset(location, **_RAW, **options) as raw,
     ):
-        file = Snapshot.of(location)
-        return _describe(raw, location, lambda n, dims: VariableStore(file, raw.variables[n], dims))
+
+        def make_store(name: Hashable, dims: tuple[str, ...]) -> Store:
+            store = VariableStore(Snapshot.of(location), raw.variables[name], dims)
+            if options["engine"] != "zarr" or not isinstance(location, Path):
+                return store
+            from bandwise.io.stores.zarr_chunks import with_direct_chunks
+
+            return with_direct_chunks(store, location / str(name))
+
+        return _describe(raw, location, make_store)
 
 
 def _describe(raw: xr.Dataset, location: Location, make_store: StoreMaker) -> Scene:

@@ -44,6 +44,9 @@ def _fill(terms: NDArray[Any], nodata: Any, *arrays: NDArray[Any]) -> None:
     """``arrays`` are the result, the numbers, and a view of the first row of ``terms``."""
     from bandwise.resampling.kernel import decode_lines
 
+    # Reading backwards is slower than writing backwards.
+    forwards = tuple(slice(None, None, -1 if step < 0 else 1) for step in arrays[1].strides)
+    arrays = tuple(array[forwards] for array in arrays)
     # NumPy puts the dimensions in the order of memory, and merges those that it can.
     views = np.nditer(arrays, op_flags=[["writeonly"], ["readonly"], ["readonly"]]).itviews
     views = tuple(view[(None,) * max(3 - view.ndim, 0)] for view in views)

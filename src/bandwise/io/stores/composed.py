@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bandwise.cube.coords import BAND
-from bandwise.cube.loading import Canvas
 from bandwise.cube.store import Piece, Store, StoreView, Window, whole_window, window_shape
+from bandwise.io.stores.chunks import joined_pieces
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +28,7 @@ class Joined(StoreView):
         return tuple(map(_shared_block, zip(*(each.blocks for each in self.stores), strict=True)))
 
     def read(self, window: Window, wanted: NDArray[np.bool_]) -> NDArray[Any]:
-        canvas = Canvas(window_shape(window), self.dtype)
-        for place, numbers in self.pieces(window, wanted):
-            canvas.part(place, like=numbers)[...] = numbers
-        return canvas.finished()
+        return joined_pieces(self.pieces(window, wanted), window_shape(window), self.dtype)
 
     def pieces(self, window: Window, wanted: NDArray[np.bool_]) -> Iterator[Piece]:
         """The wanted bands, in runs."""

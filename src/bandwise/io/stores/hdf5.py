@@ -4,9 +4,7 @@ HDF5 runs one call at a time in a process. So contiguous data is mapped without 
 chunks are fetched as they are and inflated outside it.
 """
 
-import itertools
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,12 +14,11 @@ import numpy as np
 from isal import isal_zlib
 from numpy.typing import NDArray
 
-from bandwise.cube.coords import BAND
 from bandwise.cube.store import Store, Window, window_shape
 from bandwise.errors import FileError
 from bandwise.io.files import Snapshot
+from bandwise.io.stores.chunks import chunk_corner, chunk_windows, counted_from
 from bandwise.io.stores.raw import raw_store
-from bandwise.io.stores.views import runs
 
 _DEFLATE, _SHUFFLE = h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_SHUFFLE
 _InflateError: Any = isal_zlib.error  # a class, which its stubs call an instance
@@ -45,31 +42,16 @@ class ChunkedStore:
         values = np.empty(window_shape(window), self.dtype)
         with self.file.unchanged(_InflateError, ValueError) as path, h5py.File(path) as file:
             dataset = file[self.variable]
-            for piece in self._pieces(window, wanted):
-                into = tuple(_from(p, w.start) for p, w in zip(piece, window, strict=True))
-                values[into] = self._read_piece(dataset, piece)
+            for piece in chunk_windows(self, window, wanted, merged=self.filters is None):
+                values[counted_from(window, piece)] = self._read_piece(dataset, piece)
         return values
-
-    def _pieces(self, window: Window, wanted: NDArray[np.bool_]) -> Iterator[Window]:
-        """The parts of the window that hold a wanted band. No chunk is in two of them."""
-        along = []
-        for dim, part, size in zip(self.dims, window, self.blocks, strict=True):
-            starts = range(part.start - part.start % size, part.stop, size)
-            cuts = [slice(max(at, part.start), min(at + size, part.stop)) for at in starts]
-            needed = [dim != BAND or wanted[_from(cut, part.start)].any() for cut in cuts]
-            if self.filters is None:
-                stretches = runs(np.array(needed))
-                along.append([slice(cuts[s.start].start, cuts[s.stop - 1].stop) for s in stretches])
-            else:
-                along.append(list(itertools.compress(cuts, needed)))
-        return itertools.product(*along)
 
     def _read_piece(self, dataset: Any, piece: Window) -> NDArray[Any]:
         if self.filters is None:
             return np.asarray(dataset[piece])
-        corner = [p.start - p.start % size for p, size in zip(piece, self.blocks, strict=True)]
+        corner = chunk_corner(self, piece)
         try:
-            skipped_filters, data = dataset.id.read_direct_chunk(tuple(corner))
+            skipped_filters, data = dataset.id.read_direct_chunk(corner)
         except RuntimeError:  # never written: HDF5 knows the fill value
             skipped_filters = True
         if skipped_filters:
@@ -80,7 +62,7 @@ class ChunkedStore:
             planes = np.frombuffer(data, np.uint8).reshape(self.dtype.itemsize, -1)
             data = np.stack(list(planes), axis=1)
         chunk = np.frombuffer(data, self.dtype).reshape(self.blocks)
-        return chunk[tuple(_from(p, at) for p, at in zip(piece, corner, strict=True))]
+        return chunk[counted_from(corner, piece)]
 
 
 def hdf5_store(path: Path, dataset: Any, dims: tuple[str, ...]) -> Store:
@@ -108,7 +90,3 @@ def hdf5_store(path: Path, dataset: Any, dims: tuple[str, ...]) -> Store:
         blocks,
         filters if direct else None,
     )
-
-
-def _from(part: slice, origin: int) -> slice:
-    return slice(part.start - origin, part.stop - origin)

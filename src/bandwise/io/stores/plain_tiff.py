@@ -14,8 +14,11 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
-from bandwise.cube.store import Window, window_shape
+from bandwise.cube.store import Piece, Window, window_shape
+from bandwise.io.stores.chunks import joined_pieces
+from bandwise.io.stores.views import runs
 from bandwise.io.tiff_directory import NumberList, block_tables
+from bandwise.resampling.curves import Flags
 
 
 @dataclass(frozen=True)
@@ -63,36 +66,40 @@ class PlainTiff:
             pages = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         starts = np.ndarray(self.counts, self.offsets.dtype, pages, self.offsets.position)
         bands, rows, columns = window
-        count, height, width = window_shape(window)
-        if self.block[0] == 1:
-            if (view := self._evenly_spaced(pages, starts[bands], rows, columns)) is not None:
-                return view
-            values = np.empty((count, height, width), self.dtype)
-            for at in np.flatnonzero(wanted).tolist():
-                for place, piece in self._pieces(pages, starts[bands.start + at], rows, columns):
-                    values[at][place] = piece[..., 0]
-            return values
-        pieces = self._pieces(pages, starts[0], rows, columns)
-        if len(pieces) == 1:
-            return pieces[0][1][..., bands].transpose(2, 0, 1)
-        values = np.empty((height, width, count), self.dtype)
-        for place, piece in pieces:
-            values[place] = piece[..., bands]
-        return values.transpose(2, 0, 1)
+        if self.block[0] > 1:
+            pieces = [
+                ((slice(None), *place), piece[..., bands].transpose(2, 0, 1))
+                for place, piece in self._pieces(pages, starts[0], rows, columns)
+            ]
+        else:
+            pieces = self._band_pieces(pages, starts[bands], rows, columns, wanted)
+        if len(pieces) == 1 and pieces[0][1].shape == window_shape(window):
+            return pieces[0][1]
+        return joined_pieces(pieces, window_shape(window), self.dtype)
 
-    def _evenly_spaced(
-        self, pages: mmap.mmap, starts: NDArray[Any], rows: slice, columns: slice
-    ) -> NDArray[Any] | None:
-        """One view of all bands, if each is one piece and they lie equally far apart."""
+    def _band_pieces(
+        self, pages: mmap.mmap, starts: NDArray[Any], rows: slice, columns: slice, wanted: Flags
+    ) -> list[Piece]:
+        """Views as (band, y, x). Bands that lie equally far apart, as most do, share them."""
         _, height, width = self.block
         down = slice(rows.start // height, (rows.stop - 1) // height + 1)
         across = slice(columns.start // width, (columns.stop - 1) // width + 1)
-        steps = np.unique(np.diff(starts[:, down, across].astype(np.int64), axis=0))
-        pieces = self._pieces(pages, starts[0], rows, columns)
-        if len(pieces) > 1 or steps.size != 1 or steps[0] % self.dtype.itemsize:
-            return None
-        first = pieces[0][1][..., 0]
-        return as_strided(first, (len(starts), *first.shape), (int(steps[0]), *first.strides))
+        steps = np.unique(np.diff(starts[:, down, across].astype(np.int64), axis=0)).tolist()
+        if len(steps) == 1 and steps[0] % self.dtype.itemsize == 0:
+            step, whole = steps[0], len(self._pieces(pages, starts[0], rows, columns)) == 1
+            groups = [slice(0, len(starts))] if whole else list(runs(wanted))
+        else:
+            step, groups = 0, [slice(at, at + 1) for at in np.flatnonzero(wanted).tolist()]
+        return [
+            (
+                (bands, *place),
+                as_strided(
+                    first, (bands.stop - bands.start, *first.shape[:2]), (step, *first.strides[:2])
+                ),
+            )
+            for bands in groups
+            for place, first in self._pieces(pages, starts[bands.start], rows, columns)
+        ]
 
     def _pieces(
         self, pages: mmap.mmap, starts: NDArray[Any], rows: slice, columns: slice
