@@ -74,7 +74,7 @@ def against_others(folder: Path, name: str, target: bw.Sensor, path: Path, pytho
         jobs["spectral"] = partial(other_tools.spectral_loop, job)
     if python:
         jobs["hyperproc"] = partial(hyperproc, hyperproc_process(python), job)
-    t = best_of(jobs, before=partial(emptied, out), patience=3)
+    t = best_of(jobs, before=partial(emptied, out), patience=3, warm_gb=6)
     others = [t.get(tool) for tool in ("xr.dot", "spectral", "hyperproc")]
     faster, of_bare = min(filter(None, others)) / t["bandwise"], t["bandwise"] / t["bare"]
     met = faster >= TARGETS[target.name] or of_bare <= BARE_LIMIT

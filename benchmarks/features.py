@@ -127,7 +127,9 @@ def measure(folder: Path, side: int, only: str) -> dict[str, dict[str, float]]:
     cube = declared(xr.DataArray(numbers, dims=("y", "band", "x"), attrs=attrs))
     cube = cube.spectral.attach(SENSOR)
     jobs = {name: lambda f=feature: f(cube).values for name, feature in features.items()}
-    found["memory"] = best_of({"floor": partial(numbers.astype, "f4"), **jobs}, rounds)
+    found["memory"] = best_of(
+        {"floor": partial(numbers.astype, "f4"), **jobs}, rounds, warm_gb=2 * numbers.nbytes / 1e9
+    )
     return found
 
 

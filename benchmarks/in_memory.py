@@ -55,7 +55,9 @@ def against_dense(values: np.ndarray, target: bw.Sensor, bands_last: bool) -> st
     def ours(array):
         return array.spectral.resample(target, min_coverage=next(UNSEEN_MIN_COVERAGES)).values
 
-    t = best_of({"dense": dense, "numpy": lambda: ours(cube), "dask": lambda: ours(lazy)})
+    t = best_of(
+        {"dense": dense, "numpy": lambda: ours(cube), "dask": lambda: ours(lazy)}, warm_gb=3
+    )
     return (
         f"| {len(target)} | {values.dtype} | {'last' if bands_last else 'first'} | "
         f"{t['dense']:.3f} | {t['numpy']:.3f} | {t['dense'] / t['numpy']:.1f}× | "

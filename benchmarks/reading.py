@@ -1,6 +1,6 @@
 """The cost of reading and writing through bandwise, against each format's own library.
 
-Run from the checkout: python -m benchmarks.reading [--side 1900] [--only WORD]
+Run from the checkout: python -m benchmarks.reading [--side 1000] [--only WORD]
 """
 
 import argparse
@@ -23,7 +23,7 @@ from bandwise.io.saving import save
 from benchmarks.timing import best_of, emptied
 
 BANDS = 285
-ROUNDS = 7
+ROUNDS = 3
 CENTRES = np.linspace(381, 2493, BANDS)
 GRID = {"crs": "EPSG:32633", "transform": Affine(30, 0, 380_000, 0, -30, 5_810_000)}
 TILES = {"tiled": True, "blockxsize": 256, "blockysize": 256}
@@ -139,7 +139,8 @@ def time_read(name, path, library_read):
         "load": lambda: bw.open(path).load(),
         "chunks": lambda: bw.open(path).data.map_blocks(first).compute(),
     }
-    opening, library, loaded, streamed = best_of(jobs, ROUNDS, patience=6).values()
+    warm = 1.5 * bw.open(path).nbytes / 1e9
+    opening, library, loaded, streamed = best_of(jobs, ROUNDS, patience=6, warm_gb=warm).values()
     print(
         f"{name:38} {opening * 1e3:8.0f} {library:10.2f} {loaded:10.2f} "
         f"{loaded / library:6.2f} {streamed:9.2f} {streamed / library:6.2f}"
@@ -161,13 +162,13 @@ def first(chunk):
 
 def time_writes(folder, raw, only):
     print(f"\n{'Write 100 bands of float32':38}  library s  save s  ratio")
-    values = raw[:100] * np.float32(1e-4)
+    values = raw[:100, :1000, :1000] * np.float32(1e-4)
     for name, (file, compress, write) in WRITES.items():
         if only in f"write {name}":
             cube, path = cube_of(values), folder / file
             jobs = {"library": partial(write, folder, values)}
             jobs["ours"] = partial(save, cube, path, compress=compress)
-            library, ours = best_of(jobs, ROUNDS, before=partial(emptied, folder)).values()
+            library, ours = best_of(jobs, ROUNDS, partial(emptied, folder), warm_gb=1).values()
             print(f"{name:38} {library:10.2f} {ours:7.2f} {ours / library:6.2f}")
 
 
@@ -185,7 +186,7 @@ def time_small(folder, raw, only):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--side", type=int, default=1900, help="rows, and columns")
+    parser.add_argument("--side", type=int, default=1000, help="rows, and columns")
     parser.add_argument("--only", default="", help="a word such as read, write, small or NetCDF")
     arguments = parser.parse_args()
     pixels = scene(arguments.side)
