@@ -63,7 +63,7 @@ def test_other_wavelengths_never_displace_a_files_own(tmp_path, kind):
         cube = bw.open(FILES[kind](tmp_path), sensor=table)
     assert_array_equal(cube.wavelength, [500, 600, 700])
     assert cube.valid.all()
-    assert [w.filename for w in caught if w.category is bw.BandwiseWarning] == [__file__]
+    assert [w.filename for w in caught if issubclass(w.category, bw.BandwiseWarning)] == [__file__]
 
 
 @pytest.mark.parametrize("sensor", [VISIBLE, "S2A"])
