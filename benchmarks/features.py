@@ -7,6 +7,7 @@ that is 5.7 GB, and the run takes 18 GB of memory.
 """
 
 import argparse
+import gc
 import shutil
 import subprocess
 import sys
@@ -127,8 +128,12 @@ def measure(folder: Path, side: int, only: str) -> dict[str, dict[str, float]]:
     cube = declared(xr.DataArray(numbers, dims=("y", "band", "x"), attrs=attrs))
     cube = cube.spectral.attach(SENSOR)
     jobs = {name: lambda f=feature: f(cube).values for name, feature in features.items()}
+    # xarray's accessors hold their arrays in cycles, which only a collection frees.
     found["memory"] = best_of(
-        {"floor": partial(numbers.astype, "f4"), **jobs}, rounds, warm_gb=2 * numbers.nbytes / 1e9
+        {"floor": partial(numbers.astype, "f4"), **jobs},
+        rounds,
+        gc.collect,
+        warm_gb=2 * numbers.nbytes / 1e9,
     )
     return found
 
