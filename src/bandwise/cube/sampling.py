@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from bandwise.cube.coords import Cube, spectral_dim
 from bandwise.cube.lineage import Lineage
-from bandwise.cube.store import Window
+from bandwise.cube.store import Window, whole_window
 from bandwise.cube.stored import CHUNK_BYTES, stored_behind
 from bandwise.cube.values import Data, hidden_behind, hide, magnitude
 from bandwise.errors import BandwiseWarning, InputError
@@ -70,7 +70,7 @@ def sample_spectra(cube: xr.DataArray) -> NDArray[np.float64]:
 
 def _windows(data: Data, axis: int) -> list[Window]:
     if data.size <= _WHOLE_VALUES or data.ndim == 1:
-        return [tuple(slice(0, size) for size in data.shape)]
+        return [whole_window(data.shape)]
     # Spread a window's columns, then its rows, over as much as is unpacked anyway or is cheap.
     steps = [1, 1]
 
@@ -88,7 +88,7 @@ def _windows(data: Data, axis: int) -> list[Window]:
 def _window(
     shape: tuple[int, ...], axis: int, steps: list[int], place: tuple[float, float]
 ) -> Window:
-    window = [slice(0, size) for size in shape]
+    window = list(whole_window(shape))
     room = 2 ** (_WINDOW_VALUES // shape[axis]).bit_length()
     for order, dim in enumerate(dim for dim in reversed(range(len(shape))) if dim != axis):
         count = min(_WINDOW_SIDES[order], room) if order < len(_WINDOW_SIDES) else 1

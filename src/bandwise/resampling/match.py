@@ -65,7 +65,9 @@ class Matcher:
         Without them, a value lies between the levels of detectors that disagree.
         """
         windows, against = self._windows, np.zeros(weights.shape, bool)
-        for number in range(windows.detectors.max() + 1) if windows.detectors.any() else ():
+        if not windows.detectors.any():
+            return against
+        for number in range(windows.detectors.max() + 1):
             own = (windows.detectors[targets] == number) & (weights != 0)
             against |= own & ((weights * own).sum(axis=1, keepdims=True) < 0)
         # Which of two identical bands is whose depends on their order, so they go together.

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from bandwise.cube.coords import BAND
 from bandwise.cube.grid import Grid
 from bandwise.cube.lookup import LookupTable, lookup_coords, require_sane_table
-from bandwise.cube.store import Store
+from bandwise.cube.store import Store, whole_window
 from bandwise.errors import FileError
 from bandwise.io.quality import Flags, Layer, Test
 from bandwise.io.scene import require_sane_size
@@ -126,7 +126,7 @@ class _TableInFile:
     swath: tuple[int, ...]
 
     def __call__(self) -> LookupTable:
-        window = tuple(slice(0, size) for size in self.stores[0].shape)
+        window = whole_window(self.stores[0].shape)
         numbers = (each.read(window, np.ones(1, bool)) for each in self.stores)
         rows, columns = (np.abs(np.where(n == _TABLE_FILL, 0, n)).astype(np.int32) for n in numbers)
         if rows.max() > self.swath[0] or columns.max() > self.swath[1]:

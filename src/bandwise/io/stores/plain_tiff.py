@@ -18,7 +18,6 @@ from bandwise.cube.store import Piece, Window, window_shape
 from bandwise.io.stores.chunks import joined_pieces
 from bandwise.io.stores.views import runs
 from bandwise.io.tiff_directory import NumberList, block_tables
-from bandwise.resampling.curves import Flags
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,12 @@ class PlainTiff:
         return joined_pieces(pieces, window_shape(window), self.dtype)
 
     def _band_pieces(
-        self, pages: mmap.mmap, starts: NDArray[Any], rows: slice, columns: slice, wanted: Flags
+        self,
+        pages: mmap.mmap,
+        starts: NDArray[Any],
+        rows: slice,
+        columns: slice,
+        wanted: NDArray[np.bool_],
     ) -> list[Piece]:
         """Views as (band, y, x). Bands that lie equally far apart, as most do, share them."""
         _, height, width = self.block
